@@ -1,0 +1,56 @@
+package corral.cache.redis;
+
+import corral.cache.CacheProperties;
+import corral.cache.Scheduler;
+import corral.cache.Store;
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.resource.Delay;
+import io.netty.resolver.DefaultAddressResolverGroup;
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
+import org.springframework.boot.data.redis.autoconfigure.ClientResourcesBuilderCustomizer;
+import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.core.StringRedisTemplate;
+
+/** Wires the store, and makes Lettuce fail fast and come back soon. The timeouts are in application.yml. */
+@Configuration(proxyBeanMethods = false)
+class RedisConfiguration {
+
+    @Bean
+    RedisBreaker redisBreaker() {
+        return new RedisBreaker();
+    }
+
+    @Bean
+    RedisSubscription redisSubscription(RedisConnectionFactory connections, RedisBreaker breaker, Scheduler scheduler) {
+        return new RedisSubscription(connections, breaker, scheduler);
+    }
+
+    @Bean
+    Store store(
+            StringRedisTemplate redis,
+            CacheProperties properties,
+            RedisBreaker breaker,
+            RedisSubscription subscription) {
+        RedisKeys keys = new RedisKeys(properties.keyPrefix(), properties.entryVersion());
+        return new RedisStore(redis, keys, breaker, subscription);
+    }
+
+    /** By default, commands wait in an unbounded queue while the connection is down. */
+    @Bean
+    LettuceClientOptionsBuilderCustomizer failFast() {
+        return options -> options.disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .requestQueueSize(20_000);
+    }
+
+    /** By default, the pause between reconnects grows to 30 s, and Netty caches Docker's DNS for ten minutes. */
+    @Bean
+    ClientResourcesBuilderCustomizer reconnectSoon() {
+        return resources -> resources
+                .reconnectDelay(Delay.exponential(Duration.ZERO, Duration.ofSeconds(1), 2, TimeUnit.MILLISECONDS))
+                .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE);
+    }
+}
