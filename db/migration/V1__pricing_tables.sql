@@ -22,3 +22,4 @@ CREATE TABLE order_items (
 CREATE INDEX products_by_region ON products (region);
 CREATE INDEX competitor_prices_by_product ON competitor_prices (product_id);
 CREATE INDEX order_items_by_time ON order_items (created_at);
+CREATE INDEX order_items_by_product ON order_items (product_id, created_at);

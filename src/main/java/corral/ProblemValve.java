@@ -1,0 +1,39 @@
+package corral;
+
+import java.io.IOException;
+import java.io.Writer;
+import java.util.Map;
+import org.apache.catalina.connector.Request;
+import org.apache.catalina.connector.Response;
+import org.apache.catalina.valves.ErrorReportValve;
+import org.jspecify.annotations.Nullable;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Problem details for the errors that Spring MVC never sees, such as a path with %2F, which Tomcat refuses. */
+public final class ProblemValve extends ErrorReportValve {
+
+    @Override
+    protected void report(Request request, Response response, @Nullable Throwable cause) {
+        HttpStatus status = HttpStatus.resolve(response.getStatus());
+        if (status == null || !status.isError() || !response.setErrorReported()) {
+            return;
+        }
+        String detail = status == HttpStatus.BAD_REQUEST
+                ? "The request is malformed, over 8 KB, or has a character that no path may hold."
+                : status.getReasonPhrase() + ".";
+        Map<String, Object> problem =
+                Map.of("title", status.getReasonPhrase(), "status", status.value(), "detail", detail);
+        response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
+        try {
+            Writer body = response.getReporter();
+            if (body != null) {
+                body.write(JsonMapper.shared().writeValueAsString(problem));
+                response.finishResponse();
+            }
+        } catch (IOException clientLeft) {
+            // There is nobody to tell.
+        }
+    }
+}
