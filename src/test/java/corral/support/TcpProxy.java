@@ -1,0 +1,146 @@
+package corral.support;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** A loopback proxy that breaks connections in the ways that networks do. */
+public final class TcpProxy implements AutoCloseable {
+
+    private final String targetHost;
+    private final int targetPort;
+    private final ServerSocket listener;
+    private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
+
+    private volatile boolean cut;
+    private volatile boolean frozen;
+    private volatile boolean losingMessages;
+    private volatile Duration delay = Duration.ZERO;
+
+    public TcpProxy(String targetHost, int targetPort) {
+        this.targetHost = targetHost;
+        this.targetPort = targetPort;
+        try {
+            listener = new ServerSocket(Ports.free(), 256, InetAddress.getLoopbackAddress());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+        daemon(this::accept);
+    }
+
+    public int port() {
+        return listener.getLocalPort();
+    }
+
+    /** Closes every connection, and each new one, as if the server had stopped. */
+    public void cut() {
+        cut = true;
+        sockets.forEach(TcpProxy::closeQuietly);
+    }
+
+    /** Keeps connections open and holds their bytes, as if the server had been paused. */
+    public void freeze() {
+        frozen = true;
+    }
+
+    /** Holds back each chunk from the server for this long. */
+    public void delay(Duration delay) {
+        this.delay = delay;
+    }
+
+    /** Drops Redis's pub/sub messages, and lets the subscriber think that all is well. */
+    public void loseMessages() {
+        losingMessages = true;
+    }
+
+    public void heal() {
+        cut = false;
+        frozen = false;
+        losingMessages = false;
+        delay = Duration.ZERO;
+    }
+
+    @Override
+    public void close() {
+        closeQuietly(listener);
+        heal();
+        cut();
+    }
+
+    private void accept() {
+        while (!listener.isClosed()) {
+            try {
+                connect(listener.accept());
+            } catch (IOException closed) {
+                // The loop's condition tells whether it was the listener.
+            }
+        }
+    }
+
+    private void connect(Socket client) {
+        try {
+            if (cut) {
+                client.close();
+                return;
+            }
+            Socket server = new Socket(targetHost, targetPort);
+            sockets.add(client);
+            sockets.add(server);
+            daemon(() -> pump(client, server, false));
+            daemon(() -> pump(server, client, true));
+        } catch (IOException serverAway) {
+            closeQuietly(client);
+        }
+    }
+
+    private void pump(Socket from, Socket to, boolean fromServer) {
+        byte[] buffer = new byte[16_384];
+        try (from;
+                to) {
+            to.setTcpNoDelay(true);
+            int length;
+            do {
+                length = from.getInputStream().read(buffer);
+                while (frozen) {
+                    Thread.sleep(5);
+                }
+                if (fromServer && !delay.isZero()) {
+                    Thread.sleep(delay.toMillis());
+                }
+                if (length > 0 && !cut && !(fromServer && losingMessages && isMessage(buffer, length))) {
+                    to.getOutputStream().write(buffer, 0, length);
+                }
+            } while (length >= 0 && !cut);
+        } catch (IOException | InterruptedException ended) {
+            // One side has gone, and closing both tells the other.
+        } finally {
+            sockets.remove(from);
+        }
+    }
+
+    private static boolean isMessage(byte[] chunk, int length) {
+        return new String(chunk, 0, length, ISO_8859_1).startsWith("3\r\n$7\r\nmessage\r\n", 1);
+    }
+
+    private static void daemon(Runnable task) {
+        Thread thread = new Thread(task, "tcp-proxy");
+        thread.setDaemon(true);
+        thread.start();
+    }
+
+    private static void closeQuietly(Closeable socket) {
+        try {
+            socket.close();
+        } catch (IOException alreadyClosed) {
+            // Which is what was wanted.
+        }
+    }
+}
