@@ -2,3 +2,11 @@
 pricing:
   cache:
     ttl: 10s
+    # Otherwise a restarted instance warms up every store, and its queries drown the lesson on the charts.
+    regions: eu
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health, prometheus, pricecache, faults
