@@ -18,7 +18,6 @@
 
   <properties>
     <java.version>17</java.version>
-    <start-class>corral.CorralApplication</start-class>
     <resilience4j.version>2.4.0</resilience4j.version>
     <corral.servers>embedded</corral.servers>
   </properties>
@@ -132,6 +131,11 @@
       <groupId>com.github.codemonstur</groupId>
       <artifactId>embedded-redis</artifactId>
       <version>1.4.3</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -1,0 +1,65 @@
+package corral.lab;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
+import java.io.OutputStream;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+@RequestMapping("/api/tour")
+class TourController {
+
+    private final Tour tour;
+
+    TourController(Tour tour) {
+        this.tour = tour;
+    }
+
+    /** For the console, which follows the tour through {@code /api/state}. */
+    @PostMapping("/start")
+    Tour.Progress start() {
+        tour.start();
+        return tour.progress();
+    }
+
+    /** For curl: narrates as plain text. The dots are how the lab finds out that the reader pressed Ctrl-C. */
+    @PostMapping
+    void narrate(HttpServletResponse response) throws IOException, InterruptedException {
+        response.setContentType("text/plain;charset=UTF-8");
+        tour.start();
+        try {
+            OutputStream out = response.getOutputStream();
+            int told = 0;
+            Tour.Progress progress = tour.progress();
+            while (progress.running()) {
+                if (told <= progress.results().size() && told < Scene.ALL.size()) {
+                    Scene scene = Scene.ALL.get(told++);
+                    say(out, "\n\n" + told + "/" + Scene.ALL.size() + "  " + scene.title());
+                    say(out, "\n" + scene.narration() + "\n");
+                }
+                say(out, ".");
+                Thread.sleep(500);
+                progress = tour.progress();
+            }
+            say(out, "\n\n" + Result.table(progress.results()) + "\n\n" + progress.ending() + "\n");
+        } catch (IOException readerLeft) {
+            tour.stop();
+        }
+    }
+
+    @DeleteMapping
+    Tour.Progress stop() {
+        tour.stop();
+        return tour.progress();
+    }
+
+    private static void say(OutputStream out, String text) throws IOException {
+        out.write(text.getBytes(UTF_8));
+        out.flush();
+    }
+}
