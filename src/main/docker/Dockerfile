@@ -1,0 +1,17 @@
+FROM maven:3.9.16-eclipse-temurin-25 AS build
+WORKDIR /build
+COPY pom.xml ./
+COPY db db
+COPY src/main src/main
+# These goals, unlike `package`, do not download the tests' embedded servers.
+RUN --mount=type=cache,target=/root/.m2,sharing=locked mvn -B -ntp compile jar:jar spring-boot:repackage
+# Unpacked, the jar starts sooner, and the lab's main class can be put on a plain class path.
+RUN java -Djarmode=tools -jar target/corral.jar extract --destination app
+
+# Alpine, because the health checks need its wget.
+FROM eclipse-temurin:25-jre-alpine
+WORKDIR /app
+COPY --from=build /build/app ./
+USER 10001:10001
+EXPOSE 8080
+CMD ["java", "-jar", "corral.jar"]
