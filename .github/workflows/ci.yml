@@ -1,0 +1,44 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  tests:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 17
+          cache: maven
+      # The runner brings Chrome and chromedriver. With CI set, a missing program fails its tests.
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends haproxy prometheus redis-server
+      - run: ./mvnw -B -ntp -Plint,containers verify
+
+  compose:
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm]
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - run: docker compose up --build --wait --wait-timeout 600
+      - run: .github/smoke-test.sh
+      - name: An edit to application.yml needs only a restart
+        run: |
+          sed -i 's/strategy: layered/strategy: xfetch/' src/main/resources/application.yml
+          docker compose restart pricing-1 pricing-2 pricing-3
+          timeout 120 sh -c 'until curl -fsS localhost:8090/api/state |
+            jq -e "all(.instances[]; .settings.strategy == \"xfetch\")"; do sleep 2; done'
+      - if: failure()
+        run: docker compose logs --tail 200
