@@ -172,7 +172,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- The tests assert counts, not speed, and the quick compiler leaves them the cores. -->
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -Xmx1g</argLine>
+          <argLine>-XX:TieredStopAtLevel=1 -Xms512m -Xmx1g</argLine>
           <systemPropertyVariables>
             <corral.servers>${corral.servers}</corral.servers>
           </systemPropertyVariables>

@@ -27,6 +27,9 @@ spring:
   mvc:
     servlet:
       load-on-startup: 1
+  web:
+    resources:
+      add-mappings: false         # the jar holds the lab's pages, which this port must not serve
   datasource:
     url: jdbc:postgresql://localhost:5432/corral
     username: corral
@@ -90,3 +93,6 @@ logging:
     org.springframework.web.servlet.mvc.support: error
     org.apache.coyote: warn
     org.springdoc: error
+    # These repeat a start-up failure that is reported anyway, and may quote a URL with its password.
+    org.springframework.boot.web.server.servlet.context: error
+    org.postgresql: error

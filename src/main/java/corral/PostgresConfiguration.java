@@ -2,6 +2,8 @@ package corral;
 
 import com.zaxxer.hikari.HikariDataSource;
 import corral.cache.CacheProperties;
+import java.sql.DriverManager;
+import java.sql.SQLException;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceProperties;
 import org.springframework.context.annotation.Bean;
@@ -11,6 +13,7 @@ import org.springframework.context.annotation.Configuration;
 @Configuration(proxyBeanMethods = false)
 class PostgresConfiguration {
 
+    private static final String CANNOT_CONNECT = "08001";
     private static final String SESSION_SETTINGS = """
             -- Postgres stops the query itself. A client that merely gives up leaves it running.
             SET statement_timeout = %d;
@@ -28,10 +31,17 @@ class PostgresConfiguration {
 
     @Bean
     @ConfigurationProperties("spring.datasource.hikari")
-    HikariDataSource dataSource(DataSourceProperties server, CacheProperties cache) {
+    HikariDataSource dataSource(DataSourceProperties server, CacheProperties cache) throws SQLException {
+        // Checked here, because the driver's and the pool's own complaints quote the URL, password and all.
+        String url = server.determineUrl();
+        if (url.matches("[^?]*@.*")) {
+            throw new SQLException("The login does not go in front of the host.", CANNOT_CONNECT);
+        }
+        DriverManager.getDriver(url);
         HikariDataSource pool = server.initializeDataSourceBuilder()
                 .type(HikariDataSource.class)
                 .build();
+        pool.setMaximumPoolSize(Math.max(10, cache.maxConcurrentQueries() + 1));
         pool.setConnectionInitSql(
                 SESSION_SETTINGS.formatted(cache.queryTimeout().toMillis()));
         // For a server that has stopped answering altogether. The driver counts in seconds.

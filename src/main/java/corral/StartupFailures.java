@@ -39,6 +39,13 @@ class StartupFailures implements FailureAnalyzer {
                 return new FailureAnalysis(
                         cause.getMessage(), "Correct it in application.yml, or wherever you overrode it.", cause);
             }
+            // Spring Boot has its own report for this one, which quotes the URL, password and all.
+            if (cause.getClass().getName().endsWith("RedisUrlSyntaxException")) {
+                return new FailureAnalysis(
+                        "The Redis URL is malformed.",
+                        "Set SPRING_DATA_REDIS_URL=redis://user:password@host:6379",
+                        cause);
+            }
             if (cause instanceof SQLException sql) {
                 String state = Objects.requireNonNullElse(sql.getSQLState(), "");
                 return CANNOT_CONNECT.matcher(state).matches()

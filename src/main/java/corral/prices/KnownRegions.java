@@ -111,8 +111,8 @@ class KnownRegions {
         Duration takenAt = scheduler.now();
         List<String> codes = jdbc.sql("""
                         SELECT region FROM (SELECT DISTINCT region::text FROM products) AS known
-                        WHERE region ~ '^[a-z0-9_-]{1,64}$' ORDER BY region LIMIT ?""")
-                .param(MAX_REGIONS)
+                        WHERE region ~ ? ORDER BY region LIMIT ?""")
+                .params(Region.PATTERN, MAX_REGIONS)
                 .query((row, number) -> row.getString(1))
                 .list();
         BloomFilter<CharSequence> filter =

@@ -8,6 +8,9 @@ import org.springframework.web.server.ResponseStatusException;
 /** A region's code. Having one means that it is safe in a Redis key, a header or a log. */
 record Region(String code) {
 
+    /** A code in its clean form, for Java and for Postgres. */
+    static final String PATTERN = "^[a-z0-9_-]{1,64}$";
+
     private static final int MAX_LENGTH = 64;
     private static final CharMatcher ALLOWED = CharMatcher.inRange('a', 'z')
             .or(CharMatcher.inRange('A', 'Z'))

@@ -2,6 +2,7 @@ package corral.prices;
 
 import corral.cache.Cache;
 import corral.cache.CacheProperties;
+import corral.cache.InvalidSettingException;
 import corral.cache.Scheduler;
 import corral.cache.UnavailableException;
 import java.util.List;
@@ -31,6 +32,11 @@ class WarmUp implements ApplicationRunner {
         this.regions = regions;
         this.scheduler = scheduler;
         this.properties = properties;
+        for (String region : properties.regions()) {
+            if (!region.matches(Region.PATTERN)) {
+                throw new InvalidSettingException("regions", region, "codes of 1 to 64 letters, digits, '-' or '_'");
+            }
+        }
     }
 
     @Override

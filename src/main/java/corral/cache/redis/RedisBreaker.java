@@ -9,6 +9,7 @@ import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
 import io.lettuce.core.RedisCommandExecutionException;
 import java.time.Duration;
 import java.util.function.Supplier;
+import org.springframework.data.redis.RedisConnectionFailureException;
 
 /**
  * Stops requests from each paying a timeout while Redis is silent. An error reply, as from a full Redis, comes
@@ -63,7 +64,9 @@ public final class RedisBreaker {
         return breaker.getState() != CircuitBreaker.State.CLOSED;
     }
 
+    /** A refused login is an error reply too, but it leaves no connection to read on. */
     private static boolean isErrorReply(Throwable failure) {
-        return Throwables.getRootCause(failure) instanceof RedisCommandExecutionException;
+        return !(failure instanceof RedisConnectionFailureException)
+                && Throwables.getRootCause(failure) instanceof RedisCommandExecutionException;
     }
 }

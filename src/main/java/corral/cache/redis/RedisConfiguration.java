@@ -12,7 +12,7 @@ import org.springframework.boot.data.redis.autoconfigure.ClientResourcesBuilderC
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** Wires the store, and makes Lettuce fail fast and come back soon. The timeouts are in application.yml. */
@@ -25,17 +25,18 @@ class RedisConfiguration {
     }
 
     @Bean
-    RedisSubscription redisSubscription(RedisConnectionFactory connections, RedisBreaker breaker, Scheduler scheduler) {
-        return new RedisSubscription(connections, breaker, scheduler);
+    RedisKeys redisKeys(CacheProperties properties) {
+        return new RedisKeys(properties.keyPrefix(), properties.entryVersion());
     }
 
     @Bean
-    Store store(
-            StringRedisTemplate redis,
-            CacheProperties properties,
-            RedisBreaker breaker,
-            RedisSubscription subscription) {
-        RedisKeys keys = new RedisKeys(properties.keyPrefix(), properties.entryVersion());
+    RedisSubscription redisSubscription(
+            LettuceConnectionFactory connections, RedisKeys keys, RedisBreaker breaker, Scheduler scheduler) {
+        return new RedisSubscription(connections, keys, breaker, scheduler);
+    }
+
+    @Bean
+    Store store(StringRedisTemplate redis, RedisKeys keys, RedisBreaker breaker, RedisSubscription subscription) {
         return new RedisStore(redis, keys, breaker, subscription);
     }
 

@@ -112,7 +112,7 @@ final class RedisStore implements Store {
 
     @Override
     public void subscribe(BiConsumer<String, Instant> subscriber) {
-        subscription.listen(keys.channel(), message -> {
+        subscription.listen(message -> {
             List<String> parts = Splitter.on(' ').limit(2).splitToList(message);
             if (parts.size() == 2) {
                 subscriber.accept(parts.get(1), time(parts.get(0)));

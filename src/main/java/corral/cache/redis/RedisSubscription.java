@@ -7,28 +7,31 @@ import corral.cache.StoreException;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.springframework.core.task.SyncTaskExecutor;
-import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.core.RedisCallback;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.listener.ChannelTopic;
 import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 
 /**
- * Stays subscribed to a channel, and pings Redis every second so that an idle instance also notices an outage
- * and its end. The container is not a bean, because as one it would fail start-up while Redis is down.
+ * Stays subscribed to the fleet's channel, and probes Redis every second so that an idle instance also notices
+ * an outage and its end. The container is not a bean, because as one it would fail start-up while Redis is down.
  */
 final class RedisSubscription implements AutoCloseable {
 
     private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
 
     private final RedisMessageListenerContainer container = new RedisMessageListenerContainer();
+    private final LettuceConnectionFactory connections;
     private final StringRedisTemplate redis;
+    private final String channel;
     private final RedisBreaker breaker;
     private final Scheduler scheduler;
     private volatile Scheduler.Timer timer = () -> {};
 
-    RedisSubscription(RedisConnectionFactory connections, RedisBreaker breaker, Scheduler scheduler) {
+    RedisSubscription(LettuceConnectionFactory connections, RedisKeys keys, RedisBreaker breaker, Scheduler scheduler) {
+        this.connections = connections;
         this.redis = new StringRedisTemplate(connections);
+        this.channel = keys.channel();
         this.breaker = breaker;
         this.scheduler = scheduler;
         container.setConnectionFactory(connections);
@@ -37,12 +40,12 @@ final class RedisSubscription implements AutoCloseable {
         container.afterPropertiesSet();
     }
 
-    void listen(String channel, Consumer<String> listener) {
+    void listen(Consumer<String> listener) {
         container.addMessageListener(
                 (message, pattern) -> listener.accept(new String(message.getBody(), UTF_8)), new ChannelTopic(channel));
         // Until the first connection is made, callers try in turn under one lock. Connect now, or open the
         // breaker trying, so that requests never queue there.
-        while (!ping() && !breaker.condition().isDegraded()) {
+        while (!probe() && !breaker.condition().isDegraded()) {
             scheduler.sleep(Duration.ofMillis(10));
         }
         check();
@@ -56,19 +59,26 @@ final class RedisSubscription implements AutoCloseable {
     }
 
     private void check() {
-        if (ping() && !container.isListening()) {
-            try {
-                container.stop(); // A failed start still counts as started.
-                container.start();
-            } catch (RuntimeException notYet) {
-                // The sweep carries invalidations until the next try.
+        try {
+            if (probe()) {
+                if (!container.isListening()) {
+                    container.stop(); // A failed start still counts as started.
+                    container.start();
+                }
+            } else if (breaker.isOpen()) {
+                // A host that vanishes closes no connection, and Lettuce would keep them until TCP gives up.
+                connections.resetConnection();
+                container.stop();
             }
+        } catch (RuntimeException notYet) {
+            // The sweep carries invalidations until the next check.
         }
     }
 
-    private boolean ping() {
+    /** Not PING, which in a Cluster goes to every node and fails if any is down. */
+    private boolean probe() {
         try {
-            breaker.call(() -> String.valueOf(redis.execute((RedisCallback<String>) c -> String.valueOf(c.ping()))));
+            breaker.call(() -> redis.hasKey(channel));
             return true;
         } catch (StoreException away) {
             return false;

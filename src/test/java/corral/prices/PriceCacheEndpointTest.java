@@ -1,0 +1,82 @@
+package corral.prices;
+
+import static corral.prices.PricesApiTest.assertProblem;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import corral.support.FleetTest;
+import corral.support.Http;
+import java.util.Locale;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
+
+class PriceCacheEndpointTest extends FleetTest {
+
+    @Test
+    void itSwitchesThisInstanceAloneAndTakesValuesAsPeopleTypeThem() {
+        a.set("{\"strategy\":\" Single_Flight \",\"ttl\":5,\"jitter\":\"0\",\"guard\":\"Off\"}");
+
+        JsonNode settings = a.actuator("pricecache/").json();
+        assertThat(settings.toString())
+                .startsWith("{\"strategy\":\"single-flight\",\"ttl\":\"5s\",\"jitter\":0,\"guard\":false");
+        assertThat(a.get(region).header("Cache-Control")).isEqualTo("max-age=5");
+        assertThat(a.metric("pricing_cache_strategy", "single-flight")).isEqualTo(1);
+        assertThat(b.actuator("pricecache").json().get("strategy").asString()).isEqualTo("layered");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', textBlock = """
+            {"strategy":"lok"}                  | strategy cannot be 'lok'. Use one of background, layered, lock
+            {"strategy":"lock","ttl":"soon"}    | ttl cannot be 'soon'
+            {"strategy":"lock","ttl":"-1s"}     | from 10ms to 24h
+            {"ttl":"99999999999999999d"}        | ttl cannot be
+            {"strategy":"lock","jitter":1}      | jitter cannot be '1.0'
+            {"jitter":"NaN"}                    | jitter cannot be 'NaN'
+            {"guard":"maybe"}                   | true or false
+            {"guard":""}                        | true or false
+            {"ttl":"5s","stratgy":"lock"}       | 'stratgy' is not a setting
+            {"strategy":["lock"]}               | flat JSON object
+            {"strategy":                        | flat JSON object
+            """)
+    void aBadBodyIsRefusedAndChangesNothing(String body, String cause) {
+        String before = a.actuator("pricecache").body();
+
+        assertProblem(a.set(body), 400, cause);
+
+        assertThat(a.actuator("pricecache").body()).isEqualTo(before);
+    }
+
+    /** That is also what a form on another site would send. */
+    @Test
+    void aBodyThatIsNotDeclaredAsJsonIsRefused() {
+        var reply = Http.send(
+                "POST", a.managementPort(), "/actuator/pricecache", "{\"strategy\":\"ttl\"}", "Content-Type", "text/plain");
+
+        assertProblem(reply.join(), 415, "Content-Type: application/json");
+    }
+
+    @Test
+    void anInvalidationTakesTheRegionAsTyped() {
+        warm();
+
+        assertThat(a.invalidate(region.toUpperCase(Locale.ROOT) + "/").status()).isEqualTo(204);
+
+        assertThat(a.get(region).isHit()).isFalse();
+    }
+
+    @Test
+    void anInvalidationKnowsARegionThatIsOnlyMomentsOld() {
+        assertThat(a.invalidate(catalog.newRegion()).status()).isEqualTo(204);
+    }
+
+    @Test
+    void aBadRegionIsRefusedAndLeavesNothingInRedis() {
+        long keys = redis.commands().dbsize();
+
+        assertProblem(a.invalidate("atlantis"), 404, "no region");
+        assertProblem(a.invalidate("*"), 400, "only the letters");
+
+        assertThat(redis.commands().dbsize()).isEqualTo(keys);
+    }
+}

@@ -1,0 +1,166 @@
+package corral.promises;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import corral.support.Eventually;
+import corral.support.FleetTest;
+import corral.support.Http.Reply;
+import io.lettuce.core.KillArgs;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** Promises 5 and 6: an invalidation races a query, cannot be recorded, or is not heard. */
+class InvalidationTest extends FleetTest {
+
+    @Test
+    void promise5AResultFromBeforeTheInvalidationIsStoredNowhere() {
+        // Instance a hears nothing, so only the fence can save it.
+        a.redis().loseMessages();
+        a.scheduler().stopSweeping();
+        var old = startQueryThenReprice();
+
+        assertThat(b.invalidate(region).status()).isEqualTo(204);
+        catalog.openGate();
+
+        assertThat(old.join().price()).isEqualTo(1);
+        assertThat(old.join().cacheStatus()).doesNotContain("stored");
+        assertThat(old.join().header("Cache-Control")).isEqualTo("max-age=0");
+        assertThat(redis.entry(region)).isNull();
+        assertThat(replies(send(3, fleet))).allMatch(reply -> reply.price() == 2);
+    }
+
+    @Test
+    void promise5ANewRequestDoesNotJoinTheOldQuery() {
+        a.redis().loseMessages();
+        a.scheduler().stopSweeping();
+        var old = startQueryThenReprice();
+
+        a.invalidate(region);
+
+        assertThat(a.get(region).price()).isEqualTo(2);
+        assertThat(old).isNotDone();
+        catalog.openGate();
+        old.join();
+        assertThat(replies(send(3, fleet))).allMatch(reply -> reply.price() == 2);
+    }
+
+    @Test
+    void promise5ARefreshInTheBackgroundCannotBringTheOldPriceBack() {
+        warm();
+        pass(UNTIL_STALE);
+        assertThat(startQueryThenReprice().join().isHit()).isTrue();
+
+        b.invalidate(region);
+        catalog.openGate();
+        settle();
+
+        assertThat(redis.entry(region)).isNull();
+        assertThat(a.get(region).price()).isEqualTo(2);
+    }
+
+    @Test
+    void promise5AQueryThatRanWithoutRedisIsDroppedToo() {
+        a.redis().cut();
+        var old = startQueryThenReprice();
+        b.invalidate(region);
+        a.redis().heal();
+        Eventually.until(() -> a.health("redis").equals("ok") && redis.subscribers() == 3);
+        Eventually.until(() -> a.invalidate(catalog.newRegion()).status() == 204);
+        a.scheduler().sweepOnce();
+
+        catalog.openGate();
+        old.join();
+
+        assertThat(a.get(region).price()).isEqualTo(2);
+    }
+
+    @Test
+    void promise5TheOtherInstancesHearOfItByMessage() {
+        warm();
+        fleet.forEach(member -> member.scheduler().stopSweeping());
+        catalog.reprice(region, 2);
+
+        a.invalidate(region);
+
+        // Nobody has stored a new value for them to hear of instead.
+        Eventually.until(() -> b.get(region), reply -> reply.price() == 2);
+        awaitPrice(2);
+        assertThat(catalog.queries()).isEqualTo(1);
+    }
+
+    @Test
+    void promise5AnInvalidatedPriceIsNotServedEvenWhenPostgresFails() {
+        warm();
+        catalog.failQueries(true);
+
+        a.invalidate(region);
+
+        assertThat(a.get(region).status()).isEqualTo(503);
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"CUT", "FROZEN", "FULL", "READ_ONLY"})
+    void promise5TheDeleteAnswers503IfRedisCannotRecordIt(RedisFault fault) {
+        warm();
+        fault.strike(fleet, redis);
+
+        Reply reply = a.invalidate(region);
+
+        assertThat(reply.status()).isEqualTo(503);
+        assertThat(reply.header("Retry-After")).isEqualTo("1");
+        assertThat(reply.body()).contains("Redis did not record");
+    }
+
+    @Test
+    void promise6OneSweepMakesUpForALostMessage() {
+        warm();
+        b.redis().loseMessages();
+        b.scheduler().stopSweeping();
+        catalog.reprice(region, 2);
+        a.invalidate(region);
+        assertThat(a.get(region).price()).isEqualTo(2);
+        assertThat(b.get(region).price()).as("before the sweep").isEqualTo(1);
+
+        b.scheduler().sweepOnce();
+
+        assertThat(b.get(region).price()).isEqualTo(2);
+    }
+
+    @Test
+    void promise6AnInstanceThatWasCutOffCatchesUpByItself() {
+        warm();
+        b.redis().cut();
+        catalog.reprice(region, 2);
+        a.invalidate(region);
+        assertThat(b.get(region).price()).as("while cut off").isEqualTo(1);
+
+        b.redis().heal();
+
+        Eventually.until(() -> b.get(region), reply -> reply.price() == 2);
+    }
+
+    @Test
+    void promise6AKilledSubscriptionComesBack() {
+        warm();
+        fleet.forEach(member -> member.scheduler().stopSweeping());
+        assertThat(redis.commands().clientKill(KillArgs.Builder.typePubsub())).isEqualTo(3);
+        Eventually.until(() -> redis.subscribers() == 3);
+        catalog.reprice(region, 2);
+
+        a.invalidate(region);
+
+        Eventually.until(() -> b.get(region), reply -> reply.price() == 2);
+    }
+
+    /** Leaves instance a with a query at the gate that will return the old price, 1. */
+    private CompletableFuture<Reply> startQueryThenReprice() {
+        catalog.closeGate();
+        var request = a.getLater(region);
+        catalog.awaitQueries(1);
+        catalog.letNewQueriesPass();
+        catalog.reprice(region, 2);
+        return request;
+    }
+}

@@ -1,0 +1,46 @@
+package corral.simulation;
+
+import corral.cache.Scheduler;
+import java.time.Duration;
+import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** One process's view of the world. Its clock starts anywhere. */
+record SimulatedScheduler(World world, World.Process process, Duration skew) implements Scheduler {
+
+    @Override
+    public Duration now() {
+        return world.now().plus(skew);
+    }
+
+    @Override
+    public double random() {
+        return world.random.nextDouble();
+    }
+
+    @Override
+    public boolean tryRun(Runnable task) {
+        boolean threadFree = !world.chance(0.01);
+        if (threadFree) {
+            world.spawn(process, task);
+        }
+        return threadFree;
+    }
+
+    @Override
+    public Timer every(Duration pause, Runnable task) {
+        AtomicBoolean cancelled = new AtomicBoolean();
+        world.spawn(process, () -> {
+            for (world.sleep(pause); !cancelled.get(); world.sleep(pause)) {
+                task.run();
+            }
+        });
+        return () -> cancelled.set(true);
+    }
+
+    @Override
+    public boolean await(Future<?> future, Duration timeout) {
+        world.await(future::isDone, timeout);
+        return future.isDone();
+    }
+}
