@@ -51,6 +51,7 @@ public final class Child implements AutoCloseable {
 
     /** SIGKILL. Returns when it is gone. */
     public void kill() {
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly();
         awaitExit();
     }

@@ -17,14 +17,25 @@ public final class Ports {
 
     /** A free loopback port below the ephemeral range, so that no outgoing connection takes it meanwhile. */
     public static int free() {
+        return freeWithAnotherAt(0);
+    }
+
+    /** A free port, and another this far above it, as a Redis Cluster node needs for its bus. */
+    public static int freeWithAnotherAt(int offset) {
         for (int tries = 0; tries < COUNT; tries++) {
-            int port = FIRST + next.incrementAndGet() % COUNT;
-            try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
-                return socket.getLocalPort();
-            } catch (IOException taken) {
-                // Try the next.
+            int port = FIRST + next.incrementAndGet() % (COUNT - offset);
+            if (isFree(port) && isFree(port + offset)) {
+                return port;
             }
         }
         throw new IllegalStateException("No free port");
+    }
+
+    private static boolean isFree(int port) {
+        try (ServerSocket socket = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
+            return socket.isBound();
+        } catch (IOException taken) {
+            return false;
+        }
     }
 }

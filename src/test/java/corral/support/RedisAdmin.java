@@ -3,6 +3,7 @@ package corral.support;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
+import io.lettuce.core.SetArgs;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
 import java.util.regex.Matcher;
@@ -57,6 +58,11 @@ public final class RedisAdmin implements AutoCloseable {
 
     public String lease(String region) {
         return commands.get(leaseKey(region));
+    }
+
+    /** Holds the region's lease, as another instance would. */
+    public void holdLease(String region, String token, Duration ttl) {
+        commands.set(leaseKey(region), token, SetArgs.Builder.px(ttl));
     }
 
     /** How often Redis has run this command, also from scripts. */

@@ -15,14 +15,29 @@ public record ServiceProcess(Child child, int port, int managementPort) implemen
     public static final List<String> QUICK_START = List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC");
 
     public static ServiceProcess start(List<String> arguments) {
-        return start(CorralApplication.class, QUICK_START, Ports.free(), Ports.free(), arguments);
+        return startUnder(List.of(), arguments);
+    }
+
+    /** With the launcher's words in front of {@code java}. */
+    static ServiceProcess startUnder(List<String> launcher, List<String> arguments) {
+        return start(launcher, CorralApplication.class, QUICK_START, Ports.free(), Ports.free(), arguments);
     }
 
     /** Returns at once; see {@link #awaitReady}. */
     public static ServiceProcess start(
             Class<?> main, List<String> jvmOptions, int port, int managementPort, List<String> arguments) {
+        return start(List.of(), main, jvmOptions, port, managementPort, arguments);
+    }
+
+    private static ServiceProcess start(
+            List<String> launcher,
+            Class<?> main,
+            List<String> jvmOptions,
+            int port,
+            int managementPort,
+            List<String> arguments) {
         Path folder = Child.scratchFolder();
-        List<String> command = new ArrayList<>();
+        List<String> command = new ArrayList<>(launcher);
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(List.of("-Xmx256m", "-XX:+ExitOnOutOfMemoryError", "-Djava.io.tmpdir=" + folder));
         command.addAll(jvmOptions);

@@ -20,6 +20,8 @@ public final class TcpProxy implements AutoCloseable {
     private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
 
+    private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
+
     private volatile boolean cut;
     private volatile boolean frozen;
     private volatile boolean losingMessages;
@@ -49,6 +51,11 @@ public final class TcpProxy implements AutoCloseable {
     /** Keeps connections open and holds their bytes, as if the server had been paused. */
     public void freeze() {
         frozen = true;
+    }
+
+    /** Swallows all that today's connections carry, for good, as if the host had vanished and been replaced. */
+    public void silenceOpenConnections() {
+        silenced.addAll(sockets);
     }
 
     /** Holds back each chunk from the server for this long. */
@@ -115,7 +122,10 @@ public final class TcpProxy implements AutoCloseable {
                 if (fromServer && !delay.isZero()) {
                     Thread.sleep(delay.toMillis());
                 }
-                if (length > 0 && !cut && !(fromServer && losingMessages && isMessage(buffer, length))) {
+                if (length > 0
+                        && !cut
+                        && !silenced.contains(from)
+                        && !(fromServer && losingMessages && isMessage(buffer, length))) {
                     to.getOutputStream().write(buffer, 0, length);
                 }
             } while (length >= 0 && !cut);
