@@ -30,7 +30,8 @@ class DemoDataTest {
     @Test
     void itSeedsOnceWithRegionsOfUnequalSizeAndBelievablePrices() {
         assertThat(count(seeded, "competitor_prices")).isEqualTo(2_880_000);
-        assertThat(seeded.queryForList("SELECT region FROM products GROUP BY 1 ORDER BY count(*) DESC, 1", String.class))
+        assertThat(seeded.queryForList(
+                        "SELECT region FROM products GROUP BY 1 ORDER BY count(*) DESC, 1", String.class))
                 .hasSize(207)
                 .startsWith("eu", "us")
                 .endsWith("store-200");

@@ -19,14 +19,14 @@ class PriceCacheEndpointTest extends FleetTest {
 
         JsonNode settings = a.actuator("pricecache/").json();
         assertThat(settings.toString())
-                .startsWith("{\"strategy\":\"single-flight\",\"ttl\":\"5s\",\"jitter\":0,\"guard\":false");
+                .startsWith("{\"strategy\":\"single-flight\",\"ttl\":\"5s\",\"jitter\":0.0,\"guard\":false");
         assertThat(a.get(region).header("Cache-Control")).isEqualTo("max-age=5");
         assertThat(a.metric("pricing_cache_strategy", "single-flight")).isEqualTo(1);
         assertThat(b.actuator("pricecache").json().get("strategy").asString()).isEqualTo("layered");
     }
 
     @ParameterizedTest
-    @CsvSource(delimiter = '|', textBlock = """
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             {"strategy":"lok"}                  | strategy cannot be 'lok'. Use one of background, layered, lock
             {"strategy":"lock","ttl":"soon"}    | ttl cannot be 'soon'
             {"strategy":"lock","ttl":"-1s"}     | from 10ms to 24h
@@ -51,7 +51,12 @@ class PriceCacheEndpointTest extends FleetTest {
     @Test
     void aBodyThatIsNotDeclaredAsJsonIsRefused() {
         var reply = Http.send(
-                "POST", a.managementPort(), "/actuator/pricecache", "{\"strategy\":\"ttl\"}", "Content-Type", "text/plain");
+                "POST",
+                a.managementPort(),
+                "/actuator/pricecache",
+                "{\"strategy\":\"ttl\"}",
+                "Content-Type",
+                "text/plain");
 
         assertProblem(reply.join(), 415, "Content-Type: application/json");
     }

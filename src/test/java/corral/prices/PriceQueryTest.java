@@ -65,8 +65,10 @@ class PriceQueryTest {
                 new Product(1, "eu", money("100"), List.of(new Order(1, 1)))));
 
         assertThat(query.load("eu").orElseThrow().text())
-                .matches("\\{\"region\":\"eu\",\"computedAt\":\"\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d\\.\\d{3}Z\",.*")
-                .endsWith("\"categories\":[{\"categoryId\":1,\"marketPrice\":40.00,\"median\":25.00,\"demandLastHour\":6}]}");
+                .matches(
+                        "\\{\"region\":\"eu\",\"computedAt\":\"\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d\\.\\d{3}Z\",.*")
+                .endsWith(
+                        "\"categories\":[{\"categoryId\":1,\"marketPrice\":40.00,\"median\":25.00,\"demandLastHour\":6}]}");
     }
 
     @Test
@@ -120,7 +122,8 @@ class PriceQueryTest {
         List<Category> categories = new ArrayList<>();
         products.stream()
                 .filter(product -> product.region().equals("eu"))
-                .filter(product -> !product.quotes().isEmpty() && !product.recent().isEmpty())
+                .filter(product ->
+                        !product.quotes().isEmpty() && !product.recent().isEmpty())
                 .collect(Collectors.groupingBy(Product::category, TreeMap::new, Collectors.toList()))
                 .forEach((id, sold) -> {
                     List<BigDecimal> quotes = sold.stream()

@@ -88,7 +88,8 @@ class PricesApiTest extends FleetTest {
             DELETE | /prices/eu             | 405 | DELETE
             """)
     void badInputGetsAProblemThatNamesTheCause(String method, String path, int status, String cause) {
-        Reply reply = Http.send(method, a.port(), path, "", "Accept", "text/html").join();
+        Reply reply =
+                Http.send(method, a.port(), path, "", "Accept", "text/html").join();
 
         assertProblem(reply, status, cause);
         assertThat(catalog.queries()).isZero();

@@ -45,7 +45,8 @@ class HerdTest extends FleetTest {
         catalog.closeGate();
 
         var requests = send(64, PAIR);
-        Eventually.until(() -> requests.stream().filter(request -> request.isDone()).count() == 56);
+        Eventually.until(
+                () -> requests.stream().filter(request -> request.isDone()).count() == 56);
         catalog.openGate();
 
         assertThat(replies(requests)).filteredOn(reply -> reply.status() == 200).hasSize(8);

@@ -41,7 +41,7 @@ class LockStrategyTest extends FleetTest {
 
     @Test
     void aWaiterGivesUpAtItsDeadline() {
-        redis.commands().psetex(leaseKey(region), 60_000, "another instance");
+        redis.holdLease(region, "another instance", Duration.ofMinutes(1));
         var waiter = b.getLater(region);
         awaitWaiters(1);
 
@@ -60,7 +60,7 @@ class LockStrategyTest extends FleetTest {
         catalog.reprice(region, 2);
         redis.commands().del(leaseKey(region));
         Eventually.until(() -> b.get(region), reply -> reply.price() == 2);
-        redis.commands().psetex(leaseKey(region), 60_000, "successor");
+        redis.holdLease(region, "successor", Duration.ofMinutes(1));
 
         catalog.openGate();
         late.join();
