@@ -9,11 +9,11 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
 import java.io.UncheckedIOException;
-import java.util.concurrent.CompletableFuture;
 import java.net.InetAddress;
 import java.net.Socket;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
 import org.junit.jupiter.api.Test;
 
@@ -44,7 +44,8 @@ class BoundsTest extends FleetTest {
 
     private static void flood(ServiceProcess service, List<String> regions, int from, int to) {
         regions.forEach(service::get);
-        var unknown = CompletableFuture.runAsync(() -> pipeline(service.port(), from, to, i -> "GET /prices/invented-" + i, 404));
+        var unknown = CompletableFuture.runAsync(
+                () -> pipeline(service.port(), from, to, i -> "GET /prices/invented-" + i, 404));
         pipeline(
                 service.managementPort(),
                 from / 2,

@@ -74,7 +74,8 @@ class FloodTest extends FleetTest {
                 .toList();
 
         // The excess is answered while the twelve admitted queries are still at the gate.
-        Eventually.until(() -> requests.stream().filter(CompletableFuture::isDone).count() >= 240 - 12);
+        Eventually.until(
+                () -> requests.stream().filter(CompletableFuture::isDone).count() >= 240 - 12);
         assertThat(catalog.activeQueries()).isEqualTo(12);
         assertThat(catalog.queries()).isEqualTo(12);
         assertThat(fleet).allMatch(member -> member.health("postgresBreaker").equals("closed"));

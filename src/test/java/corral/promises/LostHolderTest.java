@@ -86,7 +86,7 @@ class LostHolderTest extends FleetTest {
             catalog.closeGate();
             var late = a.getLater(region);
             catalog.awaitQueries(1);
-            redis.commands().psetex(leaseKey(region), 60_000, "successor");
+            redis.holdLease(region, "successor", Duration.ofMinutes(1));
             long before = redis.calls("evalsha");
             Eventually.until(() -> redis.calls("evalsha") > before + 1); // Its renewals.
 
@@ -127,7 +127,7 @@ class LostHolderTest extends FleetTest {
             catalog.closeGate();
             assertThat(stopping.get(region).isHit()).isTrue();
             catalog.awaitQueries(1); // This refresh never ends.
-            redis.commands().psetex(leaseKey(cold), 60_000, "another instance");
+            redis.holdLease(cold, "another instance", Duration.ofMinutes(1));
             long tries = redis.calls("pttl");
             var request = stopping.getLater(cold);
             Eventually.until(() -> redis.calls("pttl") > tries);

@@ -18,7 +18,8 @@ enum RedisFault {
         switch (this) {
             case CUT -> members.forEach(member -> member.redis().cut());
             case FROZEN -> members.forEach(member -> member.redis().freeze());
-            case SLOWER_THAN_THE_TIMEOUT -> members.forEach(member -> member.redis().delay(Duration.ofMillis(700)));
+            case SLOWER_THAN_THE_TIMEOUT ->
+                members.forEach(member -> member.redis().delay(Duration.ofMillis(700)));
             case FULL -> redis.fill();
             case READ_ONLY -> redis.makeReadOnly();
             case FLUSHED -> {

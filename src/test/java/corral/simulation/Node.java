@@ -31,7 +31,13 @@ final class Node implements Guard {
     private Duration timePaused = Duration.ZERO;
     private int unanswered;
 
-    Node(World world, Referee referee, SimulatedRedis redis, CacheProperties properties, Switchboard switchboard, Loader loader) {
+    Node(
+            World world,
+            Referee referee,
+            SimulatedRedis redis,
+            CacheProperties properties,
+            Switchboard switchboard,
+            Loader loader) {
         this.world = world;
         this.referee = referee;
         link = redis.new Link(process);

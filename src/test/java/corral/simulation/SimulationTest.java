@@ -39,7 +39,8 @@ class SimulationTest {
 
     SimulationTest() {
         try (var strategies = new AnnotationConfigApplicationContext("corral.cache.strategy")) {
-            switchboard = new Switchboard(strategies.getBeansOfType(Strategy.class).values(), PROPERTIES);
+            switchboard =
+                    new Switchboard(strategies.getBeansOfType(Strategy.class).values(), PROPERTIES);
         }
     }
 
