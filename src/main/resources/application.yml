@@ -48,6 +48,8 @@ spring:
       repositories:
         enabled: false
       lettuce:
+        pool:
+          enabled: false          # one shared connection is enough, and a pool's wait has no limit
         cluster:
           refresh:
             period: 2s            # finds a Redis Cluster's new primary
