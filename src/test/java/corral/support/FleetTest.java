@@ -21,7 +21,7 @@ public abstract class FleetTest {
     protected static final Duration UNTIL_STALE = Duration.ofSeconds(70);
 
     /** Past stale-while-revalidate, and within stale-if-error. */
-    protected static final Duration UNTIL_TOO_STALE = Duration.ofSeconds(120);
+    protected static final Duration UNTIL_TOO_STALE = Duration.ofMinutes(2);
 
     protected static final Catalog catalog = new Catalog();
     protected static final RedisServer redisServer = RedisServer.start();
