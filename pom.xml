@@ -210,6 +210,63 @@
       </dependencies>
     </profile>
 
+    <!-- ./mvnw -Pbenchmark; see docs/benchmarks.md. It builds in its own folder, so no other build sees it. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <run>short</run>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>com.alicp.jetcache</groupId>
+          <artifactId>jetcache-redis-lettuce</artifactId>
+          <version>2.7.8</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <defaultGoal>test-compile exec:exec</defaultGoal>
+        <directory>${project.basedir}/target/benchmark-build</directory>
+        <testResources>
+          <testResource>
+            <directory>src/benchmark/resources</directory>
+          </testResource>
+        </testResources>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>add-test-source</goal>
+                </goals>
+                <configuration>
+                  <sources>
+                    <source>src/benchmark/java</source>
+                  </sources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <configuration>
+              <executable>${java.home}/bin/java</executable>
+              <classpathScope>test</classpathScope>
+              <!-- The load generator shares the cores, so it should finish compiling early and seldom collect. -->
+              <commandlineArgs>
+                -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g -Xmx1g -Xmn768m
+                -classpath %classpath corral.benchmark.Benchmark ${run}
+              </commandlineArgs>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- CI turns this on with JDK 17. It is a profile so that a newer JDK cannot break a user's build. -->
     <profile>
       <id>lint</id>

@@ -85,6 +85,11 @@ public final class LoadGenerator implements AutoCloseable {
         io.submit(() -> {}).await();
     }
 
+    /** Sends one request now, to the target whose turn it is, for callers that keep a schedule of their own. */
+    public void send(int turn, String path, long dueNanos, Consumer<Response> listener) {
+        targets.get(turn % targets.size()).get(path, dueNanos, listener);
+    }
+
     /** Thread.sleep rounds to milliseconds on Java 17, which is more than a cache hit takes. */
     private static void sleepUntil(long due) throws InterruptedException {
         do {

@@ -1,0 +1,61 @@
+package corral.benchmark.peer;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.function.Function.identity;
+
+import corral.benchmark.rig.Arena;
+import corral.cache.Loader;
+import corral.cache.Value;
+import java.time.Duration;
+import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
+import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
+import org.springframework.boot.actuate.endpoint.annotation.Selector;
+import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
+
+/** Switches peers and invalidates at the same address as Corral, so that one scenario drives either. */
+@Endpoint(id = "pricecache")
+class PeerEndpoint {
+    private final Loader loader;
+    private final LettuceConnectionFactory redis;
+    private volatile Peer inForce = region -> new byte[0];
+
+    PeerEndpoint(Loader loader, LettuceConnectionFactory redis) {
+        this.loader = loader;
+        this.redis = redis;
+    }
+
+    Peer inForce() {
+        return inForce;
+    }
+
+    /** Builds the peer anew, so it starts with nothing in memory. */
+    @WriteOperation
+    synchronized void change(String strategy, Duration ttl) {
+        inForce.close();
+        inForce = switch (strategy) {
+            case "floor" -> constant(query(Arena.REGION));
+            case "cacheable" -> CacheablePeer.plain(redis, ttl, this::query);
+            case "cacheable-locking" -> CacheablePeer.locking(redis, ttl, this::query);
+            case "jetcache" -> new JetCachePeer<>(strategy, redis, ttl, this::query, identity());
+            // The usual way: cache the objects, and serialize them for each request.
+            case "jetcache-objects" ->
+                new JetCachePeer<>(strategy, redis, ttl, region -> PriceList.parse(query(region)), PriceList::toJson);
+            case "caffeine" -> new CaffeinePeer(ttl, this::query);
+            default -> throw new IllegalArgumentException("There is no peer called " + strategy);
+        };
+    }
+
+    @DeleteOperation
+    void invalidate(@Selector String region) {
+        inForce.invalidate(region);
+    }
+
+    private static Peer constant(byte[] body) {
+        return region -> body;
+    }
+
+    private byte[] query(String region) {
+        return loader.load(region).map(Value::text).orElse("").getBytes(UTF_8);
+    }
+}

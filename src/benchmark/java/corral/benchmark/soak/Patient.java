@@ -1,0 +1,123 @@
+package corral.benchmark.soak;
+
+import corral.CorralApplication;
+import corral.benchmark.rig.Fleet;
+import corral.benchmark.rig.PricesDatabase;
+import corral.benchmark.rig.Redis;
+import corral.benchmark.rig.Servers;
+import corral.support.Child;
+import corral.support.ServiceProcess;
+import corral.support.TcpProxy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.IntStream;
+
+/** Three instances of layered that reach their servers through proxies, and the ways to hurt them. */
+final class Patient implements AutoCloseable {
+    /** The windows are short, so that a fault of half a minute outlasts them all. */
+    static final AgeLimits LIMITS = new AgeLimits(
+            Duration.ofSeconds(2), 0.1, Duration.ofSeconds(4), Duration.ofSeconds(15), Duration.ofSeconds(5));
+
+    static final List<String> REGIONS = PricesDatabase.stores(40);
+
+    /** The only instance that is ever restarted. The others live through the soak, so that a leak can show. */
+    static final int MORTAL = 2;
+
+    private static final Duration USUAL_QUERY = Duration.ofMillis(50);
+
+    private final Redis redis;
+    private final PricesDatabase database;
+    private final TcpProxy toRedis;
+    private final TcpProxy toPostgres;
+    private final Fleet fleet;
+
+    Patient(Servers servers) {
+        redis = servers.redis();
+        database = servers.createDatabase();
+        database.addRegions(REGIONS, 24);
+        database.answerAfter(USUAL_QUERY);
+        toRedis = new TcpProxy(redis.server().host(), redis.server().port());
+        toPostgres = new TcpProxy(database.address().host(), database.address().port());
+        List<String> arguments =
+                new ArrayList<>(database.address().through(toPostgres).arguments());
+        arguments.addAll(List.of("--spring.data.redis.host=127.0.0.1", "--spring.data.redis.port=" + toRedis.port()));
+        arguments.addAll(LIMITS.arguments());
+        fleet = new Fleet(CorralApplication.class, 3, ServiceProcess.QUICK_START, arguments).awaitReady();
+        REGIONS.forEach(fleet::fill);
+    }
+
+    Fleet fleet() {
+        return fleet;
+    }
+
+    void inflict(Fault fault) {
+        switch (fault) {
+            case REDIS_CUT -> toRedis.cut();
+            case REDIS_FROZEN -> toRedis.freeze();
+            case REDIS_SLOW -> toRedis.delay(Duration.ofMillis(200));
+            case REDIS_FLUSHED -> redis.flush();
+            case MESSAGES_LOST -> toRedis.loseMessages();
+            case POSTGRES_CUT -> toPostgres.cut();
+            case POSTGRES_FROZEN -> toPostgres.freeze();
+            case QUERIES_FAIL -> database.fail();
+            case QUERIES_SLOW -> database.answerAfter(Duration.ofSeconds(2));
+            case QUERIES_HANG -> database.answerAfter(Duration.ofMinutes(1));
+            case INVALIDATIONS -> REGIONS.forEach(fleet.instance(0)::invalidate);
+            case INSTANCE_KILLED -> fleet.instance(MORTAL).kill();
+            case INSTANCE_STOPPED -> fleet.instance(MORTAL).terminate();
+        }
+    }
+
+    /** Undoes every fault, and returns once all instances are running. */
+    void heal(Set<Fault> faults) {
+        toRedis.heal();
+        toPostgres.heal();
+        database.answerAfter(USUAL_QUERY);
+        if (faults.contains(Fault.INSTANCE_KILLED) || faults.contains(Fault.INSTANCE_STOPPED)) {
+            fleet.instance(MORTAL).child().awaitExit();
+        } else {
+            checkAlive(MORTAL);
+        }
+        IntStream.range(0, MORTAL).forEach(this::checkAlive);
+        fleet.revive();
+    }
+
+    /** Whether every instance has both servers back, and serves every region without falling back on error. */
+    boolean hasRecovered() {
+        return fleet.instances().stream()
+                .allMatch(instance -> instance.health("degraded").equals("false")
+                        && REGIONS.stream()
+                                .map(instance::get)
+                                .allMatch(reply -> reply.status() == 200
+                                        && AgeLimits.Kind.of(reply.cacheStatus()) != AgeLimits.Kind.STALE_ON_ERROR));
+    }
+
+    Vitals vitals() {
+        return new Vitals(
+                IntStream.range(0, MORTAL).mapToLong(fleet::liveHeap).max().orElseThrow() / 1e6,
+                IntStream.range(0, MORTAL)
+                        .mapToDouble(index -> fleet.instance(index).metric("jvm_threads_live_threads"))
+                        .max()
+                        .orElseThrow(),
+                (double) database.connections(),
+                Double.parseDouble(redis.info("connected_clients")),
+                Double.parseDouble(redis.info("used_memory")) / 1e6);
+    }
+
+    @Override
+    public void close() {
+        fleet.close();
+        toRedis.close();
+        toPostgres.close();
+        database.close();
+    }
+
+    private void checkAlive(int index) {
+        Child child = fleet.instance(index).child();
+        if (!child.process().isAlive()) {
+            throw new IllegalStateException("An instance died by itself:\n" + child.log());
+        }
+    }
+}
