@@ -2,6 +2,7 @@ package corral;
 
 import com.zaxxer.hikari.HikariDataSource;
 import corral.cache.CacheProperties;
+import corral.cache.Switchboard;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -31,16 +32,18 @@ class PostgresConfiguration {
 
     @Bean
     @ConfigurationProperties("spring.datasource.hikari")
-    HikariDataSource dataSource(DataSourceProperties server, CacheProperties cache) throws SQLException {
+    HikariDataSource dataSource(DataSourceProperties server, CacheProperties cache, Switchboard switchboard)
+            throws SQLException {
         // Checked here, because the driver's and the pool's own complaints quote the URL, password and all.
         String url = server.determineUrl();
         if (url.matches("[^?]*@.*")) {
             throw new SQLException("The login does not go in front of the host.", CANNOT_CONNECT);
         }
         DriverManager.getDriver(url);
-        HikariDataSource pool = server.initializeDataSourceBuilder()
-                .type(HikariDataSource.class)
-                .build();
+        HikariDataSource pool = new PostgresPool(switchboard);
+        pool.setJdbcUrl(url);
+        pool.setUsername(server.determineUsername());
+        pool.setPassword(server.determinePassword());
         pool.setMaximumPoolSize(Math.max(10, cache.maxConcurrentQueries() + 1));
         pool.setConnectionInitSql(
                 SESSION_SETTINGS.formatted(cache.queryTimeout().toMillis()));

@@ -1,12 +1,15 @@
 package corral.cache.strategy;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import corral.support.Eventually;
 import corral.support.FleetTest;
 import corral.support.Http.Reply;
 import corral.support.Member;
+import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -54,6 +57,19 @@ class HerdTest extends FleetTest {
         assertThat(sum("pricing_cache_recomputes_peak")).as("after the burst").isEqualTo(8);
         pass(UNTIL_STALE);
         assertThat(sum("pricing_cache_recomputes_peak")).isZero();
+    }
+
+    @Test
+    void withTheGuardOffTheHerdQueuesForConnectionsPastTheGuardedWait() {
+        set("{\"strategy\":\"ttl\",\"guard\":false}");
+        catalog.closeGate();
+        var requests = send(12, List.of(a));
+        catalog.awaitQueries(10);
+
+        await().during(Duration.ofMillis(1300)).until(() -> requests.stream().noneMatch(CompletableFuture::isDone));
+
+        catalog.openGate();
+        assertThat(replies(requests)).allMatch(reply -> reply.status() == 200);
     }
 
     private static double sum(String metric) {
