@@ -59,6 +59,8 @@ server:
   tomcat:
     max-keep-alive-requests: -1
     accept-count: 1024
+    threads:
+      max: 1200                   # before JDK 21: more than the 1,000 requests that may wait, so hits get one
 
 management:
   server:

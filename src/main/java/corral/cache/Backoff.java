@@ -12,7 +12,7 @@ public final class Backoff {
     static final Duration FIRST = Duration.ofSeconds(1);
     private static final Duration LONGEST = Duration.ofSeconds(5);
 
-    private record Failure(Reason reason, Duration pause, Duration retryAt) {}
+    private record Failure(Reason reason, Duration retryAt, Duration nextPause) {}
 
     private final Scheduler scheduler;
     private final Duration longestAttempt;
@@ -34,11 +34,16 @@ public final class Backoff {
             last = null;
             return result;
         } catch (UnavailableException e) {
-            // A full limiter says nothing about the database's health.
-            if (e.reason() != Reason.BUSY) {
-                Duration pause =
-                        before == null ? FIRST : Comparators.min(before.pause().multipliedBy(2), LONGEST);
-                last = new Failure(e.reason(), pause, scheduler.now().plus(pause));
+            Duration pause = before == null ? FIRST : before.nextPause();
+            switch (e.reason()) {
+                // A full limiter says nothing about the database's health.
+                case BUSY -> {}
+                // It may be that instance's own trouble. Backing off in step with it would never give us a turn.
+                case FAILED_ELSEWHERE ->
+                    last = new Failure(e.reason(), scheduler.now().plus(FIRST), pause);
+                default ->
+                    last = new Failure(
+                            e.reason(), scheduler.now().plus(pause), Comparators.min(pause.multipliedBy(2), LONGEST));
             }
             throw e;
         }

@@ -64,6 +64,11 @@ public final class Cache implements SmartLifecycle {
         settings.strategy().get(new Slot(parts, near.open(key), settings, scheduler.now()));
     }
 
+    /** Whether the fleet has anything for the key. Asking leaves nothing behind. Throws {@link StoreException}. */
+    public boolean knows(String key) {
+        return near.find(key).filter(KeyState::isInUse).isPresent() || store.knows(key);
+    }
+
     /** Invalidates the key for the whole fleet, or throws {@link StoreException}. */
     public void invalidate(String key) {
         parts.tiers().invalidate(key);

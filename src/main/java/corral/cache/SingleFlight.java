@@ -44,7 +44,7 @@ public final class SingleFlight<T> {
     }
 
     /** Starts the task unless a flight is under way, and does not wait. */
-    void start(Supplier<T> task) {
+    public void start(Supplier<T> task) {
         CompletableFuture<T> mine = new CompletableFuture<>();
         if (current.compareAndSet(null, mine)) {
             launch(mine, task);

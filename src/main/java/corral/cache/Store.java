@@ -24,6 +24,9 @@ public interface Store {
 
     Snapshot read(String key);
 
+    /** Whether there is an entry, a lease or an invalidation for the key. */
+    boolean knows(String key);
+
     /** Takes the lease if it is free. It never answers {@link Lease.State#UNKNOWN}. */
     Lease.State acquire(String key, String token, Duration ttl);
 

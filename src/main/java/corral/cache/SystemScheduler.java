@@ -26,7 +26,7 @@ public class SystemScheduler implements Scheduler, AutoCloseable {
 
     private static final int MAX_REFRESHES = 64;
 
-    /** Virtual threads put no limit on waiting requests, and each holds about 100 KB of Tomcat's buffers. */
+    /** A waiting request holds about 100 KB of buffers, and a thread, of which hits must be left some. */
     private static final int MAX_WAITERS = 1000;
 
     private final ThreadPoolExecutor workers =
@@ -63,7 +63,9 @@ public class SystemScheduler implements Scheduler, AutoCloseable {
 
     @Override
     public boolean await(Future<?> future, Duration timeout) {
-        if (!waiters.tryAcquire()) {
+        // Refusing a flight would fail all the requests that wait for it, and flights have their own limit.
+        int permits = Thread.currentThread() instanceof Worker ? 0 : 1;
+        if (!waiters.tryAcquire(permits)) {
             throw new UnavailableException(Reason.BUSY);
         }
         try {
@@ -77,7 +79,7 @@ public class SystemScheduler implements Scheduler, AutoCloseable {
             Thread.currentThread().interrupt();
             throw new UnavailableException(Reason.TIMED_OUT);
         } finally {
-            waiters.release();
+            waiters.release(permits);
         }
     }
 
@@ -97,6 +99,16 @@ public class SystemScheduler implements Scheduler, AutoCloseable {
     }
 
     private static ThreadFactory threads(String name) {
-        return new ThreadFactoryBuilder().setNameFormat(name).setDaemon(true).build();
+        return new ThreadFactoryBuilder()
+                .setThreadFactory(Worker::new)
+                .setNameFormat(name)
+                .setDaemon(true)
+                .build();
+    }
+
+    private static final class Worker extends Thread {
+        Worker(Runnable task) {
+            super(task);
+        }
     }
 }

@@ -10,6 +10,7 @@ public final class UnavailableException extends RuntimeException {
         BUSY("Too many queries are running or waiting"),
         BREAKER_OPEN("The database has been failing and is being left to recover"),
         FAILED("The database could not answer"),
+        FAILED_ELSEWHERE("The database could not answer another instance"),
         TIMED_OUT("The query did not finish in time");
 
         private final String message;

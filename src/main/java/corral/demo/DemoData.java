@@ -108,7 +108,8 @@ class DemoData implements InitializingBean {
                    AND (SELECT max(id) < 0 FROM competitor_prices)
                    AND (SELECT coalesce(max(id), -1) < 0 FROM order_items)""");
         if (!only && !sawOtherRows) {
-            log.warn("The tables hold rows that are not the demo's. The demo writes nothing while they are there.");
+            log.warn("The tables hold rows that are not the demo's, so its feed has stopped, and its regions will have"
+                    + " no recent sales in an hour. It resumes when the rows with ids from 0 up are gone.");
         }
         sawOtherRows = !only;
         return only;

@@ -6,10 +6,12 @@ import static java.util.function.UnaryOperator.identity;
 import com.google.common.hash.BloomFilter;
 import com.google.common.hash.Funnels;
 import corral.cache.Backoff;
+import corral.cache.Cache;
 import corral.cache.CacheProperties;
 import corral.cache.Guard;
 import corral.cache.Scheduler;
 import corral.cache.SingleFlight;
+import corral.cache.StoreException;
 import corral.cache.UnavailableException;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -39,6 +41,7 @@ class KnownRegions {
     }
 
     private final JdbcClient jdbc;
+    private final Cache cache;
     private final Guard guard;
     private final Scheduler scheduler;
     private final Duration waitLimit;
@@ -47,8 +50,15 @@ class KnownRegions {
     private final Counter filtered;
     private volatile @Nullable Listing latest;
 
-    KnownRegions(JdbcClient jdbc, Guard guard, Scheduler scheduler, CacheProperties properties, MeterRegistry meters) {
+    KnownRegions(
+            JdbcClient jdbc,
+            Cache cache,
+            Guard guard,
+            Scheduler scheduler,
+            CacheProperties properties,
+            MeterRegistry meters) {
         this.jdbc = jdbc;
+        this.cache = cache;
         this.guard = guard;
         this.scheduler = scheduler;
         this.waitLimit = properties.waitLimit();
@@ -59,23 +69,36 @@ class KnownRegions {
                 .register(meters);
     }
 
-    /** Whether the region did not exist two seconds ago. While Postgres cannot say, nothing is ruled out. */
+    /**
+     * Whether the region did not exist two seconds ago. While Postgres cannot say, a name that the last listing
+     * lacks is let by only if the fleet has cached it, and otherwise gets {@link UnavailableException}.
+     */
     boolean rulesOut(Region region) {
+        Listing known = latest;
+        if (known == null) {
+            listInBackground();
+        }
         try {
-            boolean absent = lacks(region, RECENT);
+            boolean absent =
+                    known != null && known.lacks(region) && listing(RECENT).lacks(region);
             if (absent) {
                 filtered.increment();
             }
             return absent;
         } catch (UnavailableException cannotTell) {
-            return false;
+            if (isCached(region)) {
+                return false;
+            }
+            throw cannotTell;
         }
     }
 
     /** Like {@link #rulesOut}, but asks Postgres now: another instance may already be caching a new region. */
     boolean rulesOutNow(Region region) {
         try {
-            return lacks(region, Duration.ZERO);
+            Listing known = latest;
+            return (known == null || known.lacks(region))
+                    && listing(Duration.ZERO).lacks(region);
         } catch (UnavailableException cannotTell) {
             return false;
         }
@@ -94,9 +117,12 @@ class KnownRegions {
         }
     }
 
-    private boolean lacks(Region region, Duration maxAge) {
-        Listing known = latest;
-        return (known == null || known.lacks(region)) && listing(maxAge).lacks(region);
+    private boolean isCached(Region region) {
+        try {
+            return cache.knows(region.code());
+        } catch (StoreException away) {
+            return false;
+        }
     }
 
     private Listing listing(Duration maxAge) {
@@ -104,7 +130,21 @@ class KnownRegions {
         if (known != null && scheduler.now().minus(known.takenAt()).compareTo(maxAge) < 0) {
             return known;
         }
-        return flight.join(() -> backoff.attempt(() -> guard.call(this::fetch)), identity(), waitLimit);
+        if (backoff.isFailing()) {
+            listInBackground();
+            throw new UnavailableException(UnavailableException.Reason.FAILED);
+        }
+        return flight.join(this::attempt, identity(), waitLimit);
+    }
+
+    private void listInBackground() {
+        if (!backoff.isPausing()) {
+            flight.start(this::attempt);
+        }
+    }
+
+    private Listing attempt() {
+        return backoff.attempt(() -> guard.call(this::fetch));
     }
 
     private Listing fetch() {

@@ -18,7 +18,6 @@ import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
 import org.springframework.boot.convert.DurationStyle;
-import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.core.convert.ConversionException;
 import org.springframework.core.convert.support.DefaultConversionService;
 import org.springframework.stereotype.Component;
@@ -41,19 +40,12 @@ class PriceCacheEndpoint {
     private final KnownRegions regions;
     private final Switchboard switchboard;
     private final CacheProperties properties;
-    private final ApplicationEventPublisher events;
 
-    PriceCacheEndpoint(
-            Cache cache,
-            KnownRegions regions,
-            Switchboard switchboard,
-            CacheProperties properties,
-            ApplicationEventPublisher events) {
+    PriceCacheEndpoint(Cache cache, KnownRegions regions, Switchboard switchboard, CacheProperties properties) {
         this.cache = cache;
         this.regions = regions;
         this.switchboard = switchboard;
         this.properties = properties;
-        this.events = events;
     }
 
     @ReadOperation
@@ -76,14 +68,14 @@ class PriceCacheEndpoint {
                 ttl == null ? now.ttl() : parse("ttl", ttl, PriceCacheEndpoint::duration, "a duration such as 10s"),
                 jitter == null ? now.jitter() : parse("jitter", jitter, Double::valueOf, "a share such as 0.1"),
                 guard == null ? now.guard() : parse("guard", guard, PriceCacheEndpoint::flag, "true or false")));
-        events.publishEvent(switchboard.settings());
         return show();
     }
 
     @DeleteOperation
     void invalidate(@Selector String region) {
         Region parsed = new Region(region);
-        if (regions.rulesOutNow(parsed)) {
+        // A region that has just been removed is the one that most needs invalidating.
+        if (regions.rulesOutNow(parsed) && !cache.knows(parsed.code())) {
             throw parsed.notFound();
         }
         cache.invalidate(parsed.code());

@@ -8,6 +8,7 @@ import org.springframework.core.MethodParameter;
 import org.springframework.http.HttpInputMessage;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.converter.HttpMessageConverter;
+import org.springframework.http.converter.HttpMessageNotReadableException;
 import org.springframework.web.bind.annotation.ControllerAdvice;
 import org.springframework.web.server.ResponseStatusException;
 import org.springframework.web.servlet.mvc.method.annotation.RequestBodyAdviceAdapter;
@@ -36,7 +37,10 @@ class SettingNamesCheck extends RequestBodyAdviceAdapter {
             MethodParameter parameter,
             Type type,
             Class<? extends HttpMessageConverter<?>> converter) {
-        for (Object name : ((Map<?, ?>) body).keySet()) {
+        if (!(body instanceof Map<?, ?> settings)) {
+            throw new HttpMessageNotReadableException("The body is JSON's null", message);
+        }
+        for (Object name : settings.keySet()) {
             if (!NAMES.contains(name.toString())) {
                 throw new ResponseStatusException(
                         HttpStatus.BAD_REQUEST,

@@ -15,7 +15,7 @@ import org.springframework.stereotype.Component;
 
 /**
  * Fills the cache before the instance reports ready, as Spring Boot does only after its runners. It reads one
- * region at a time through the strategy, so it reuses what the fleet has and takes one permit of the limiter.
+ * region at a time through the strategy, so it reuses what the fleet has and goes through the limiter.
  */
 @Component
 class WarmUp implements ApplicationRunner {
@@ -61,8 +61,7 @@ class WarmUp implements ApplicationRunner {
     }
 
     private void warm(CompletableFuture<Boolean> over) {
-        List<String> known = regions.codes();
-        List<String> wanted = properties.regions().isEmpty() ? known : properties.regions();
+        List<String> wanted = properties.regions().isEmpty() ? regions.codes() : properties.regions();
         int warmed = 0;
         for (String region : wanted) {
             if (over.isDone()) {

@@ -37,6 +37,7 @@ class PriceCacheEndpointTest extends FleetTest {
             {"guard":""}                        | true or false
             {"ttl":"5s","stratgy":"lock"}       | 'stratgy' is not a setting
             {"strategy":["lock"]}               | flat JSON object
+            null                                | flat JSON object
             {"strategy":                        | flat JSON object
             """)
     void aBadBodyIsRefusedAndChangesNothing(String body, String cause) {

@@ -1,5 +1,6 @@
 package corral.promises;
 
+import static corral.support.RedisAdmin.leaseKey;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.support.Eventually;
@@ -92,6 +93,47 @@ class FloodTest extends FleetTest {
             assertThat(member.get(regions.get(i))).extracting(Reply::status).isEqualTo(200);
         }
         assertThat(catalog.queries()).isEqualTo(240);
+    }
+
+    @Test
+    void promise11WhileTheRegionsCannotBeListedOnlyCachedNewcomersGetBy() {
+        String newcomer = catalog.newRegion();
+        pass(Duration.ofSeconds(3));
+        b.get(newcomer);
+        a.postgres().cut();
+        assertThat(a.get("invented").status()).isEqualTo(503);
+        a.postgres().heal();
+        long aggregates = catalog.database().completedAggregates();
+
+        for (int i = 0; i < 20; i++) {
+            assertThat(a.get("invented-" + i).status()).isEqualTo(503);
+        }
+
+        assertThat(a.get(newcomer).isHit()).isTrue();
+        assertThat(catalog.database().completedAggregates()).isEqualTo(aggregates);
+        assertThat(redis.commands().keys("*invented*")).isEmpty();
+    }
+
+    @Test
+    void promise12PastAThousandWaitersTheExcessIsRefusedAndHitsAreStillServed() {
+        String cold = catalog.newRegion();
+        try (Member busy = newMember(Duration.ZERO).start("--pricing.cache.query-timeout=1m")) {
+            busy.get(region);
+            redis.holdLease(cold, "another instance", Duration.ofMinutes(1));
+
+            var requests =
+                    IntStream.range(0, 1020).mapToObj(i -> busy.getLater(cold)).toList();
+            Eventually.until(
+                    () -> requests.stream().filter(CompletableFuture::isDone).count() >= 20);
+
+            assertThat(busy.get(region).isHit()).isTrue();
+            long tries = redis.calls("pttl");
+            Eventually.until(() -> redis.calls("pttl") > tries + 1); // The flight is still polling.
+            redis.commands().del(leaseKey(cold));
+            assertThat(replies(requests))
+                    .filteredOn(reply -> reply.status() == 200)
+                    .hasSize(1000);
+        }
     }
 
     private static long statements() {

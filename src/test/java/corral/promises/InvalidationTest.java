@@ -6,6 +6,7 @@ import corral.support.Eventually;
 import corral.support.FleetTest;
 import corral.support.Http.Reply;
 import io.lettuce.core.KillArgs;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -152,6 +153,18 @@ class InvalidationTest extends FleetTest {
         a.invalidate(region);
 
         Eventually.until(() -> b.get(region), reply -> reply.price() == 2);
+    }
+
+    @Test
+    void promise5ARegionThatHasJustBeenRemovedCanStillBeInvalidated() {
+        b.get(region);
+        catalog.remove(region);
+        pass(Duration.ofSeconds(3));
+        assertThat(a.get("").body()).doesNotContain('"' + region + '"');
+
+        assertThat(a.invalidate(region).status()).isEqualTo(204);
+
+        Eventually.until(() -> b.get(region).status() == 404);
     }
 
     /** Leaves instance a with a query at the gate that will return the old price, 1. */

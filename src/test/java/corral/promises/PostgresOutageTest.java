@@ -170,4 +170,16 @@ class PostgresOutageTest extends FleetTest {
             Eventually.until(catalog::activeQueries, active -> active == 0);
         }
     }
+
+    @Test
+    void promise8AnInstanceThatCannotReachPostgresDoesNotKeepTheOthersFromIt() {
+        a.postgres().cut();
+
+        // Each time, a asks first.
+        for (int status : new int[] {503, 503, 200}) {
+            a.get(region);
+            assertThat(b.get(region).status()).isIn(status, 200);
+            pass(Duration.ofSeconds(1));
+        }
+    }
 }

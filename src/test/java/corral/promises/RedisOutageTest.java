@@ -6,6 +6,7 @@ import corral.support.Eventually;
 import corral.support.FleetTest;
 import corral.support.Http.Reply;
 import corral.support.Member;
+import corral.support.RedisServer;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -126,5 +127,17 @@ class RedisOutageTest extends FleetTest {
                 .satisfiesExactly(
                         line -> assertThat(line).contains("Redis is unreachable"),
                         line -> assertThat(line).contains("Redis has recovered"));
+    }
+
+    @Test
+    void promise7APrimaryThatIsDemotedBehindItsHostNameIsLeft() {
+        try (RedisServer successor = RedisServer.start();
+                Member member = newMember(Duration.ZERO).start()) {
+            member.redis().redirect(successor.host(), successor.port());
+            redis.makeReadOnly();
+
+            assertThat(member.invalidate(region).status()).isEqualTo(503);
+            Eventually.until(() -> member.invalidate(region).status() == 204);
+        }
     }
 }

@@ -68,4 +68,18 @@ class WarmUpTest extends FleetTest {
             Eventually.until(() -> instance.get(regions.get(0)), reply -> reply.status() == 200);
         }
     }
+
+    @Test
+    void promise13AnInstanceThatHasNeverListedTheRegionsServesWhatTheFleetHasWithoutWaiting() {
+        warm();
+        try (Member joiner = newMember(Duration.ZERO).start()) {
+            joiner.postgres().freeze();
+            joiner.scheduler().forgetWaiters();
+
+            assertThat(joiner.get(region).isHit()).isTrue();
+
+            assertThat(joiner.scheduler().waitingRequests()).isZero();
+            joiner.postgres().heal();
+        }
+    }
 }

@@ -23,7 +23,7 @@ final class Node implements Guard {
 
     private final World world;
     private final Referee referee;
-    private final World.Process process = new World.Process();
+    private final World.Jvm process = new World.Jvm();
     private final SimulatedRedis.Link link;
     private final Cache cache;
     private final Duration longestRequest;

@@ -68,11 +68,11 @@ final class SimulatedRedis {
 
     final class Link implements Store {
 
-        private final World.Process process;
+        private final World.Jvm process;
         private BiConsumer<String, Instant> subscriber;
         Duration cutUntil = Duration.ZERO;
 
-        Link(World.Process process) {
+        Link(World.Jvm process) {
             this.process = process;
         }
 
@@ -137,6 +137,11 @@ final class SimulatedRedis {
         @Override
         public Map<String, Instant> invalidations(List<String> keys) {
             return call(() -> keys.stream().collect(Collectors.toMap(key -> key, key -> invalidatedAt(key))));
+        }
+
+        @Override
+        public boolean knows(String key) {
+            throw new UnsupportedOperationException("No strategy asks this");
         }
 
         @Override

@@ -6,7 +6,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One process's view of the world. Its clock starts anywhere. */
-record SimulatedScheduler(World world, World.Process process, Duration skew) implements Scheduler {
+record SimulatedScheduler(World world, World.Jvm process, Duration skew) implements Scheduler {
 
     @Override
     public Duration now() {

@@ -90,7 +90,7 @@ class SimulationTest {
 
         Map<String, Integer> play() {
             nodes.addAll(List.of(newNode(), newNode(), newNode()));
-            world.spawn(new World.Process(), () -> {
+            world.spawn(new World.Jvm(), () -> {
                 while (world.now().compareTo(RUN) < 0) {
                     world.sleep(world.upTo(Duration.ofMillis(150)));
                     act(world.oneOf(nodes), world.oneOf(KEYS));

@@ -20,18 +20,18 @@ final class World implements AutoCloseable {
     static final class Crash extends Error {}
 
     /** What a group of threads has in common. */
-    static final class Process {
+    static final class Jvm {
         Duration pausedUntil = Duration.ZERO;
         boolean crashed;
     }
 
     private static final class Task {
-        final Process process;
+        final Jvm process;
         final Semaphore turn = new Semaphore(0);
         Duration wakeAt;
         BooleanSupplier wakeIf = () -> false;
 
-        Task(Process process, Duration wakeAt) {
+        Task(Jvm process, Duration wakeAt) {
             this.process = process;
             this.wakeAt = wakeAt;
         }
@@ -66,7 +66,7 @@ final class World implements AutoCloseable {
         return choices.get(random.nextInt(choices.size()));
     }
 
-    void spawn(Process process, Runnable body) {
+    void spawn(Jvm process, Runnable body) {
         Task task = new Task(process, now);
         tasks.add(task);
         threads.execute(() -> {

@@ -6,6 +6,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
+import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
@@ -15,21 +16,18 @@ import java.util.concurrent.ConcurrentHashMap;
 /** A loopback proxy that breaks connections in the ways that networks do. */
 public final class TcpProxy implements AutoCloseable {
 
-    private final String targetHost;
-    private final int targetPort;
     private final ServerSocket listener;
     private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
-
     private final Set<Socket> silenced = ConcurrentHashMap.newKeySet();
 
+    private volatile InetSocketAddress target;
     private volatile boolean cut;
     private volatile boolean frozen;
     private volatile boolean losingMessages;
     private volatile Duration delay = Duration.ZERO;
 
     public TcpProxy(String targetHost, int targetPort) {
-        this.targetHost = targetHost;
-        this.targetPort = targetPort;
+        redirect(targetHost, targetPort);
         try {
             listener = new ServerSocket(Ports.free(), 256, InetAddress.getLoopbackAddress());
         } catch (IOException e) {
@@ -40,6 +38,11 @@ public final class TcpProxy implements AutoCloseable {
 
     public int port() {
         return listener.getLocalPort();
+    }
+
+    /** Sends new connections to this server, as a change in DNS would. */
+    public void redirect(String host, int port) {
+        target = new InetSocketAddress(host, port);
     }
 
     /** Closes every connection, and each new one, as if the server had stopped. */
@@ -98,7 +101,7 @@ public final class TcpProxy implements AutoCloseable {
                 client.close();
                 return;
             }
-            Socket server = new Socket(targetHost, targetPort);
+            Socket server = new Socket(target.getAddress(), target.getPort());
             sockets.add(client);
             sockets.add(server);
             daemon(() -> pump(client, server, false));

@@ -8,6 +8,7 @@ import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
 import io.lettuce.core.RedisCommandExecutionException;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.springframework.data.redis.RedisConnectionFailureException;
 
@@ -21,6 +22,7 @@ public final class RedisBreaker {
     private static final String REFUSING = "refusing commands";
 
     private final Condition condition = new Condition("Redis");
+    private final AtomicBoolean demoted = new AtomicBoolean();
     private final CircuitBreaker breaker = CircuitBreaker.of(
             "redis",
             CircuitBreakerConfig.custom()
@@ -43,6 +45,9 @@ public final class RedisBreaker {
         } catch (CallNotPermittedException open) {
             throw new StoreException(open);
         } catch (RuntimeException failure) {
+            if (String.valueOf(Throwables.getRootCause(failure).getMessage()).contains("READONLY")) {
+                demoted.set(true);
+            }
             // One lost reply among good ones is not a change of state.
             if (isErrorReply(failure) || isOpen()) {
                 condition.degrade(isErrorReply(failure) ? REFUSING : UNREACHABLE, failure);
@@ -53,7 +58,13 @@ public final class RedisBreaker {
 
     /** Only a write shows that a Redis which was full or read-only is well again. */
     void wrote() {
+        demoted.set(false);
         condition.recover();
+    }
+
+    /** Whether the server has said, since the last call, that it is only a replica. */
+    boolean foundReplica() {
+        return demoted.getAndSet(false);
     }
 
     public Condition condition() {

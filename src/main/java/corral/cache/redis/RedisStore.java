@@ -53,6 +53,11 @@ final class RedisStore implements Store {
     }
 
     @Override
+    public boolean knows(String key) {
+        return breaker.call(() -> requireNonNull(redis.countExistingKeys(keys.of(key)))) > 0;
+    }
+
+    @Override
     public Lease.State acquire(String key, String token, Duration ttl) {
         return Lease.State.valueOf(run(ACQUIRE, key, token, ttl.toMillis()));
     }

@@ -60,6 +60,10 @@ final class RedisSubscription implements AutoCloseable {
 
     private void check() {
         try {
+            if (breaker.foundReplica()) {
+                // After a failover behind one host name, only a new connection finds the new primary.
+                connections.resetConnection();
+            }
             if (probe()) {
                 if (!container.isListening()) {
                     container.stop(); // A failed start still counts as started.

@@ -124,7 +124,7 @@ class LayeredStrategy implements Strategy {
                     return slot.recompute(trigger, lease);
                 }
                 if (lease.state() == Lease.State.FAILED) {
-                    throw new UnavailableException(UnavailableException.Reason.FAILED);
+                    throw new UnavailableException(UnavailableException.Reason.FAILED_ELSEWHERE);
                 }
             }
             slot.awaitNews(POLL);
