@@ -47,7 +47,7 @@ sealed interface Options {
 
     private static Endure endure(List<String> words) {
         long minutes = number(words, "minutes", 30);
-        checkArgument(minutes >= 2 && minutes <= 1440, "minutes must be from 2 to 1440, not %s.", minutes);
+        checkArgument(minutes >= 3 && minutes <= 1440, "minutes must be from 3 to 1440, not %s.", minutes);
         return new Endure(
                 Duration.ofMinutes(minutes),
                 number(words, "seed", ThreadLocalRandom.current().nextInt(1_000_000)));

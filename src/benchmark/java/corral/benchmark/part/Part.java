@@ -5,10 +5,10 @@ import java.util.Locale;
 /** The parts of the benchmark, in the order in which they run. */
 public enum Part {
     STRATEGIES,
-    AGGREGATE,
     EXPIRY,
     ARTICLE,
     PEERS,
+    AGGREGATE,
     XFETCH,
     HITS,
     SCALE;

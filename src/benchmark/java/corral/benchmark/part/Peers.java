@@ -21,7 +21,6 @@ final class Peers {
         results.put(
                 "layered",
                 measure(bench, bench.corral(), Contender.named("layered").guarded()));
-        bench.stopCorral();
         Progress.say("Starting three instances of the peers");
         try (Arena arena = new Arena(bench.servers(), PeerApplication.class)) {
             for (String peer : PEERS) {

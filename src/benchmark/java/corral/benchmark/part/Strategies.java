@@ -7,6 +7,7 @@ import corral.benchmark.rig.Arena;
 import corral.benchmark.rig.Contender;
 import corral.lab.load.Figures;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 
 /** All seven strategies through expiry: open loop, three instances, one hot key. */
@@ -58,10 +59,15 @@ final class Strategies {
         }
         long alone = arena.database().meanQueryTime().toMillis();
         Strategies runs = new Strategies(bench, "aggregate.svg", "real aggregate (" + alone + " ms alone)");
-        runs.measure(Contender.named("ttl").guarded(), MARKET, Duration.ZERO);
-        for (String strategy : Bench.STRATEGIES) {
-            runs.measure(Contender.named(strategy), MARKET, Duration.ZERO);
+        List<Contender> contenders =
+                new ArrayList<>(Bench.STRATEGIES.stream().map(Contender::named).toList());
+        contenders.add(1, Contender.named("ttl").guarded());
+        for (Contender contender : contenders) {
+            // Each time, because the pools replace connections that a herd has made time out.
+            arena.database().giveWayToClients();
+            runs.measure(contender, MARKET, Duration.ZERO);
         }
+        bench.stopCorral();
     }
 
     private void measure(Contender contender, String region, Duration delay) throws InterruptedException {

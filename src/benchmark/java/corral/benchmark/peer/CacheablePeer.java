@@ -23,15 +23,16 @@ class CacheablePeer implements Peer {
     }
 
     static Peer plain(RedisConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
-        return proxy(RedisCacheWriter.nonLockingRedisCacheWriter(redis), ttl, query);
+        return proxy(RedisCacheWriter.create(redis, options -> options.immediateWrites()), ttl, query);
     }
 
     /** By default the lock never expires, so a dead holder would stop the cache for good. */
     static Peer locking(RedisConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
         RedisCacheWriter writer = RedisCacheWriter.create(
                 redis,
-                options -> options.enableLocking(lock -> lock.sleepTime(Duration.ofMillis(10))
-                        .lockTimeout(RedisCacheWriter.TtlFunction.just(LOCK_TTL))));
+                options -> options.immediateWrites()
+                        .enableLocking(lock -> lock.sleepTime(Duration.ofMillis(10))
+                                .lockTimeout(RedisCacheWriter.TtlFunction.just(LOCK_TTL))));
         return proxy(writer, ttl, query);
     }
 

@@ -18,6 +18,9 @@ import java.util.function.Consumer;
 final class Audit implements Consumer<Response> {
     static final String INVENTED = "/prices/invented-";
 
+    /** Marks the requests to the instance that gets killed. Every other request must be answered. */
+    static final String TO_MORTAL = "?mortal";
+
     /** computedAt is cut to milliseconds, and two clocks are read one after the other. */
     private static final Duration CLOCK_SLACK = Duration.ofMillis(50);
 
@@ -35,7 +38,8 @@ final class Audit implements Consumer<Response> {
                 switch (response.status()) {
                     case 200 -> !invented;
                     case 404 -> invented;
-                    case 503, Response.NO_ANSWER -> true;
+                    case 503 -> true;
+                    case Response.NO_ANSWER -> response.path().endsWith(TO_MORTAL);
                     default -> false;
                 };
         if (!possible) {
@@ -71,6 +75,6 @@ final class Audit implements Consumer<Response> {
                     oldest.get(kind).toMillis() / 1e3);
         });
         report.atMost("Answers older than their Age header", 0, (double) understated);
-        report.atMost("Responses with a wrong status", 0, (double) wrong);
+        report.atMost("Wrong statuses, and requests that a live instance dropped", 0, (double) wrong);
     }
 }

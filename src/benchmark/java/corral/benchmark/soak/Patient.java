@@ -43,6 +43,8 @@ final class Patient implements AutoCloseable {
         List<String> arguments =
                 new ArrayList<>(database.address().through(toPostgres).arguments());
         arguments.addAll(List.of("--spring.data.redis.host=127.0.0.1", "--spring.data.redis.port=" + toRedis.port()));
+        // Or a request could meet a connection just as it is closed for being idle, and count as dropped.
+        arguments.add("--server.tomcat.keep-alive-timeout=-1");
         arguments.addAll(LIMITS.arguments());
         fleet = new Fleet(CorralApplication.class, 3, ServiceProcess.QUICK_START, arguments).awaitReady();
         REGIONS.forEach(fleet::fill);

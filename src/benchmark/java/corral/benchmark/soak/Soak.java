@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.base.Joiner;
 import com.google.common.base.Stopwatch;
+import com.google.common.collect.Iterators;
 import corral.benchmark.report.Progress;
 import corral.benchmark.report.Report;
 import corral.benchmark.report.Table;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumSet;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Random;
 import java.util.Set;
@@ -26,6 +28,7 @@ import java.util.concurrent.ThreadLocalRandom;
 /** Steady traffic through rounds of random faults. After each round the fleet must recover, and is measured. */
 public final class Soak {
     private static final int RATE = 300;
+    private static final Duration LONGEST_FAULT = Duration.ofSeconds(30);
     private static final Duration CALM = Duration.ofSeconds(5);
     private static final Duration RECOVERY_LIMIT = Duration.ofSeconds(30);
 
@@ -59,11 +62,15 @@ public final class Soak {
         try (Patient patient = new Patient(servers);
                 LoadGenerator load = new LoadGenerator(patient.fleet().uris())) {
             Future<?> traffic = thread.submit(() -> {
-                load.run(RATE, length.plusMinutes(10), Soak::nextPath, audit);
+                // The instances take requests in turn, and the audit needs to know whose turn it was.
+                Iterator<String> marks = Iterators.cycle("", "", Audit.TO_MORTAL);
+                load.run(RATE, length.plusMinutes(10), () -> nextPath() + marks.next(), audit);
                 return null;
             });
             Soak soak = new Soak(patient, seed, report);
             Stopwatch clock = Stopwatch.createStarted();
+            // Fills the bounded pools and buffers once, so that their first use is not taken for growth.
+            soak.endure(EnumSet.of(Fault.QUERIES_HANG), LONGEST_FAULT);
             while (clock.elapsed().compareTo(length) < 0) {
                 soak.round();
             }
@@ -85,31 +92,40 @@ public final class Soak {
         if (random.nextInt(3) == 0) {
             faults.add(draw());
         }
-        Duration lasts = Duration.ofSeconds(random.nextInt(2, 31));
-        String names = Joiner.on(" and ").join(faults);
-        Progress.say("  %s, for %d s".formatted(names, lasts.toSeconds()));
-        faults.forEach(patient::inflict);
-        MILLISECONDS.sleep(lasts.toMillis());
-        patient.heal(faults);
-
-        Stopwatch recovery = Stopwatch.createStarted();
-        while (!patient.hasRecovered() && recovery.elapsed().compareTo(RECOVERY_LIMIT) <= 0) {
-            MILLISECONDS.sleep(250);
-        }
-        recoveries.add(recovery.stop().elapsed());
-        MILLISECONDS.sleep(CALM.toMillis());
-
+        Duration lasts = Duration.ofSeconds(random.nextLong(2, LONGEST_FAULT.toSeconds() + 1));
+        Duration recovery = endure(faults, lasts);
         Vitals now = patient.vitals();
         samples.add(now);
         rounds.row(
-                names,
+                name(faults),
                 lasts.toSeconds(),
-                recovery.elapsed(),
+                recovery,
                 now.heapMegabytes(),
                 now.threads(),
                 now.postgresConnections(),
                 now.redisConnections(),
                 now.redisMegabytes());
+    }
+
+    /** Returns how long the fleet took to recover once the faults were over. */
+    private Duration endure(Set<Fault> faults, Duration lasts) throws InterruptedException {
+        Progress.say("  %s, for %d s".formatted(name(faults), lasts.toSeconds()));
+        faults.forEach(patient::inflict);
+        MILLISECONDS.sleep(lasts.toMillis());
+        patient.heal(faults);
+
+        Stopwatch clock = Stopwatch.createStarted();
+        while (!patient.hasRecovered() && clock.elapsed().compareTo(RECOVERY_LIMIT) <= 0) {
+            MILLISECONDS.sleep(250);
+        }
+        Duration recovery = clock.elapsed();
+        recoveries.add(recovery);
+        MILLISECONDS.sleep(CALM.toMillis());
+        return recovery;
+    }
+
+    private static String name(Set<Fault> faults) {
+        return Joiner.on(" and ").join(faults);
     }
 
     /** Deals from a shuffled deck, so that every fault comes up about as often in each third of the soak. */
