@@ -1,10 +1,13 @@
 package corral.production;
 
-import corral.support.Eventually;
+import static org.awaitility.Awaitility.await;
+
 import corral.support.RedisAdmin;
 import corral.support.RedisServer;
+import io.lettuce.core.RedisException;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.sync.RedisCommands;
+import java.time.Duration;
 
 /** One password-protected Redis process, and the test's connection to it. */
 record Node(RedisServer server, RedisAdmin admin) implements AutoCloseable {
@@ -33,7 +36,10 @@ record Node(RedisServer server, RedisAdmin admin) implements AutoCloseable {
     }
 
     void awaitReplication(String state) {
-        Eventually.until(() -> commands().info("replication"), info -> info.contains(state));
+        await().atMost(Duration.ofSeconds(60))
+                // Sentinel disconnects the clients of a replica that it promotes.
+                .ignoreExceptionsInstanceOf(RedisException.class)
+                .until(() -> commands().info("replication").contains(state));
     }
 
     /** SIGKILL. */
