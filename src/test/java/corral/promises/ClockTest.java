@@ -31,14 +31,9 @@ class ClockTest extends FleetTest {
     @Test
     void promise15ASlowReplyFromRedisMakesACopyOlderAndNeverYounger() {
         a.get(region);
-        b.redis().delay(Duration.ofMillis(300));
-        long reads = redis.calls("time");
-        var request = b.getLater(region);
-        Eventually.until(() -> redis.calls("time") > reads);
+        b.redis().beforeEachReply(() -> b.scheduler().advance(Duration.ofSeconds(5)));
 
-        b.scheduler().advance(Duration.ofSeconds(5));
-
-        assertThat(age(request.join())).isGreaterThanOrEqualTo(5);
+        assertThat(age(b.get(region))).isGreaterThanOrEqualTo(5);
     }
 
     @Test

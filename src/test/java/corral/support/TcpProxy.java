@@ -3,6 +3,7 @@ package corral.support;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import java.io.Closeable;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
@@ -24,7 +25,7 @@ public final class TcpProxy implements AutoCloseable {
     private volatile boolean cut;
     private volatile boolean frozen;
     private volatile boolean losingMessages;
-    private volatile Duration delay = Duration.ZERO;
+    private volatile Runnable beforeReply = () -> {};
 
     public TcpProxy(String targetHost, int targetPort) {
         redirect(targetHost, targetPort);
@@ -63,7 +64,11 @@ public final class TcpProxy implements AutoCloseable {
 
     /** Holds back each chunk from the server for this long. */
     public void delay(Duration delay) {
-        this.delay = delay;
+        beforeEachReply(() -> Uninterruptibles.sleepUninterruptibly(delay));
+    }
+
+    public void beforeEachReply(Runnable action) {
+        beforeReply = action;
     }
 
     /** Drops Redis's pub/sub messages, and lets the subscriber think that all is well. */
@@ -75,7 +80,7 @@ public final class TcpProxy implements AutoCloseable {
         cut = false;
         frozen = false;
         losingMessages = false;
-        delay = Duration.ZERO;
+        beforeReply = () -> {};
     }
 
     @Override
@@ -122,8 +127,8 @@ public final class TcpProxy implements AutoCloseable {
                 while (frozen) {
                     Thread.sleep(5);
                 }
-                if (fromServer && !delay.isZero()) {
-                    Thread.sleep(delay.toMillis());
+                if (fromServer) {
+                    beforeReply.run();
                 }
                 if (length > 0
                         && !cut
