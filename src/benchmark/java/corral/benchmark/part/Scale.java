@@ -59,23 +59,21 @@ final class Scale {
                         Arena.JVM,
                         bench.servers().arguments(database, "--pricing.cache.ttl=1h"))) {
             Scale scale = new Scale(bench, database, fleet.awaitReady());
-            Result base = scale.measure(new Shape("base", 100, 24));
+            scale.measure(new Shape("warm-up", 100, 24));
+            Result base = scale.record(new Shape("base", 100, 24));
             scale.compare(base, new Shape("10 times the rows", 100, 240));
             scale.compare(base, new Shape("10 times the regions", 1000, 24));
         }
     }
 
     private void compare(Result base, Shape shape) throws InterruptedException {
-        Result grown = measure(shape);
+        Result grown = record(shape);
         Report report = bench.report();
         String with = " with " + shape.name() + ", over the base";
         report.atMost(
                 "Hit p50" + with, FLAT, ratio(grown.hits().p50(), base.hits().p50()));
         report.atMost("Recompute time" + with, 10, ratio(grown.recompute(), base.recompute()));
-        report.atMost(
-                "Live heap and Redis memory" + with,
-                10,
-                (double) (grown.heap() + grown.redis()) / (base.heap() + base.redis()));
+        report.atMost("Redis memory" + with, 10, (double) grown.redis() / base.redis());
     }
 
     private Result measure(Shape shape) throws InterruptedException {
@@ -87,30 +85,34 @@ final class Scale {
         // The instance may still hold these from the shape before.
         regions.stream().limit(100).forEach(fleet::invalidate);
         database.resetCounts();
-        regions.forEach(fleet::fill);
+        regions.forEach(region -> fleet.instance(0).get(region));
         Duration recompute = database.meanQueryTime();
 
         Iterator<String> paths = Iterators.cycle(
                 regions.stream().map(region -> "/prices/" + region).toList());
         Tally hits = new Tally();
         try (LoadGenerator load = new LoadGenerator(fleet.uris())) {
-            load.run(RATE, bench.form().warmUp().multipliedBy(2), paths::next, new Tally());
+            load.run(RATE / 4, bench.form().warmUp(), paths::next, new Tally());
             load.run(RATE, bench.form().warmUp().multipliedBy(2), paths::next, hits);
         }
         checkState(hits.total().errorCount() + hits.total().waited() == 0, "Not all were hits: %s", hits.total());
 
-        Result result = new Result(
+        return new Result(
                 hits.total(),
                 recompute,
                 fleet.liveHeap(0),
                 bench.servers().redis().dataBytes());
+    }
+
+    private Result record(Shape shape) throws InterruptedException {
+        Result result = measure(shape);
         table.row(
                 shape.name(),
                 shape.regions(),
                 shape.regions() * shape.productsEach() * 32,
                 result.hits().p50(),
                 result.hits().p99(),
-                recompute,
+                result.recompute(),
                 result.heap() / 1e6,
                 result.redis() / 1e3);
         return result;

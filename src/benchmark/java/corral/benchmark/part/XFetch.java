@@ -47,6 +47,13 @@ final class XFetch {
                                     "--spring.datasource.hikari.minimum-idle=32")));
         }
 
+        void switchToXFetch() {
+            fleet.set(Contender.named("xfetch").withJitter(0).settings());
+            fleet.invalidate(Arena.REGION);
+            fleet.fill(Arena.REGION);
+            database.resetCounts();
+        }
+
         @Override
         public void close() {
             fleet.close();
@@ -60,25 +67,20 @@ final class XFetch {
         bench.stopCorral();
         List<Trial> trials =
                 BETAS.stream().map(beta -> Trial.start(bench.servers(), beta)).toList();
-        for (Trial trial : trials) {
-            trial.fleet()
-                    .awaitReady()
-                    .set(Contender.named("xfetch")
-                            .withTtl(Duration.ofMillis(1500))
-                            .withJitter(0)
-                            .settings());
-            trial.fleet().fill(Arena.REGION);
-        }
+        trials.forEach(trial -> trial.fleet().awaitReady());
         Progress.say("  every beta at once");
         try (LoadGenerator load = new LoadGenerator(
                 trials.stream().map(trial -> trial.fleet().uris().get(0)).toList())) {
+            // Not under xfetch, which would take a cold JVM's slowness for the cost of the query.
+            trials.forEach(trial -> trial.fleet()
+                    .set(Contender.named("ttl").withTtl(Duration.ofMillis(500)).settings()));
             load.run(RATE, bench.form().fault(), () -> Arena.PATH, new Tally());
-            trials.forEach(trial -> trial.database().resetCounts());
-            load.run(RATE * trials.size(), bench.form().window().multipliedBy(3), () -> Arena.PATH, new Tally());
+            trials.forEach(Trial::switchToXFetch);
+            load.run(RATE * trials.size(), bench.form().window().multipliedBy(4), () -> Arena.PATH, new Tally());
         }
         Table table = bench.report()
                 .table(
-                        "XFetch: " + RATE + " requests/s, 1.5 s TTL, 100 ms query",
+                        "XFetch: " + RATE + " requests/s, 2 s TTL, 100 ms query",
                         "Beta",
                         "Cycles",
                         "Queries per cycle",

@@ -104,6 +104,8 @@ public final class Fleet implements AutoCloseable {
         all.add("--spring.flyway.enabled=false");
         all.add("--pricing.cache.warm-up-timeout=0");
         all.add("--spring.datasource.hikari.data-source-properties.ApplicationName=" + index);
-        return ServiceProcess.start(main, jvmOptions, port, managementPort, all);
+        List<String> options = new ArrayList<>(jvmOptions);
+        options.add("-XX:MarkSweepDeadRatio=0"); // Or a full collection leaves some garbage, which counts as live.
+        return ServiceProcess.start(main, options, port, managementPort, all);
     }
 }
