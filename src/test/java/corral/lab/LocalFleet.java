@@ -1,15 +1,23 @@
 package corral.lab;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import corral.support.Database;
 import corral.support.Ports;
 import corral.support.RedisServer;
+import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Three demo instances behind a proxy, as in compose but as local processes. */
 final class LocalFleet implements AutoCloseable {
+
+    private static final Pattern SEEDING = Pattern.compile("Seeding demo rows: .*(?=\\R)");
 
     private final int pricesPort;
     private final List<String> servers = new ArrayList<>();
@@ -35,8 +43,20 @@ final class LocalFleet implements AutoCloseable {
                         .toList());
     }
 
+    /** Meanwhile, it passes on the progress that the seeding instance logs. */
     void awaitReady() {
-        instances.forEach(Supervised::awaitFirstReady);
+        Set<String> shown = new HashSet<>();
+        for (Supervised instance : instances) {
+            while (!instance.firstReady().isDone()) {
+                instances.stream()
+                        .flatMap(any -> SEEDING.matcher(any.log()).results())
+                        .map(MatchResult::group)
+                        .filter(shown::add)
+                        .forEach(line -> System.out.println("  " + line));
+                Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(250));
+            }
+            instance.firstReady().join();
+        }
     }
 
     List<Supervised> instances() {

@@ -57,9 +57,13 @@ final class Supervised implements Service, AutoCloseable {
         return process;
     }
 
-    /** Throws, with the instance's log, if it stopped first. */
-    void awaitFirstReady() {
-        firstReady.join();
+    /** Fails, with the instance's log, if it stops first. */
+    CompletableFuture<Void> firstReady() {
+        return firstReady;
+    }
+
+    synchronized String log() {
+        return process == null ? "" : process.child().log();
     }
 
     boolean serving() {
