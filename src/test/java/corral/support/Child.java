@@ -26,7 +26,12 @@ public final class Child implements AutoCloseable {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-        Runtime.getRuntime().addShutdownHook(reaper);
+        try {
+            Runtime.getRuntime().addShutdownHook(reaper);
+        } catch (IllegalStateException exiting) {
+            remove();
+            throw exiting;
+        }
     }
 
     public static Path scratchFolder() {
