@@ -11,6 +11,6 @@ import java.time.Duration;
  * @param rounds how often a ratio is measured
  */
 public record Form(Duration window, Duration fault, Duration warmUp, int rounds) {
-    public static final Form SHORT = new Form(Duration.ofSeconds(4), Duration.ofSeconds(4), Duration.ofSeconds(1), 1);
+    public static final Form SHORT = new Form(Duration.ofSeconds(5), Duration.ofSeconds(4), Duration.ofSeconds(1), 1);
     public static final Form FULL = new Form(Duration.ofSeconds(12), Duration.ofSeconds(8), Duration.ofSeconds(2), 3);
 }

@@ -1,5 +1,6 @@
 package corral.benchmark.part;
 
+import com.google.common.base.Stopwatch;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import corral.CorralApplication;
@@ -27,6 +28,8 @@ final class Hits {
     private static final List<String> JVM = List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m");
     private static final int CONNECTIONS = 64;
     private static final Duration TURN = Duration.ofSeconds(1);
+    private static final Duration WARM_UP_TURN = Duration.ofSeconds(2);
+    private static final Duration LONGEST_WARM_UP = Duration.ofMinutes(1);
 
     private Hits() {}
 
@@ -43,8 +46,7 @@ final class Hits {
             }
             fleets.values().forEach(Fleet::awaitReady);
             for (String name : CONTENDERS) {
-                Progress.say("  warming up " + name);
-                warmUp(name, fleets.get(name), client, bench.form());
+                warmUp(name, fleets.get(name), client);
             }
             report(
                     bench.report(),
@@ -55,12 +57,26 @@ final class Hits {
         }
     }
 
-    private static void warmUp(String name, Fleet fleet, HitClient client, Form form) throws InterruptedException {
+    /** Goes on until the compiler is all but idle. A fixed time would flatter the contenders with the least code. */
+    private static void warmUp(String name, Fleet fleet, HitClient client) throws InterruptedException {
         fleet.set(Contender.named(name).withTtl(Duration.ofMinutes(1)).guarded().settings());
         fleet.fill(Arena.REGION);
-        // One connection leaves a core to the compiler.
-        client.perSecond(fleet.uris().get(0), 1, form.window());
-        client.perSecond(fleet.uris().get(0), CONNECTIONS, form.warmUp().multipliedBy(2));
+        Stopwatch clock = Stopwatch.createStarted();
+        // Few connections at first, which leaves the compiler more of the cores.
+        for (int connections : List.of(2, CONNECTIONS)) {
+            Duration compiled;
+            do {
+                Duration before = compileTime(fleet);
+                client.perSecond(fleet.uris().get(0), connections, WARM_UP_TURN);
+                compiled = compileTime(fleet).minus(before);
+            } while (compiled.compareTo(WARM_UP_TURN.dividedBy(5)) > 0
+                    && clock.elapsed().compareTo(LONGEST_WARM_UP) < 0);
+        }
+        Progress.say("  %s warmed up in %d s".formatted(name, clock.elapsed().toSeconds()));
+    }
+
+    private static Duration compileTime(Fleet fleet) {
+        return Duration.ofMillis((long) fleet.instance(0).metric("jvm_compilation_time_ms_total"));
     }
 
     private static ListMultimap<String, Double> takeTurns(Map<String, Fleet> fleets, HitClient client, int rounds)

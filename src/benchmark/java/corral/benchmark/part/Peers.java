@@ -41,7 +41,7 @@ final class Peers {
     private static Map<String, Object> measure(Bench bench, Arena arena, Contender contender)
             throws InterruptedException {
         Progress.say("  " + contender.name());
-        arena.warmUp(contender, bench.form().warmUp().multipliedBy(3));
+        arena.warmUp(contender, bench.form().warmUp().multipliedBy(2));
         return new Situations(bench, arena, contender).runAll();
     }
 }

@@ -88,6 +88,6 @@ final class Strategies {
                 run.queries().peak(),
                 figures.meanAge(),
                 figures.maxAge());
-        chart.panel(name, Table.text(run.queriesPerTtl()) + " queries per TTL", run.recording());
+        chart.panel(name, "queries per TTL: " + Table.text(run.queriesPerTtl()), run.recording());
     }
 }

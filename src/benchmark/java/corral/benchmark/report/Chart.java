@@ -70,7 +70,7 @@ public final class Chart {
                 <g transform="translate(0 %d)">
                 <text x="20" y="28" font-size="14" font-weight="bold" fill="#1f2328">%s</text>
                 <text x="20" y="46">%s</text>
-                %s%s%s<path d="%s" fill="none" stroke="#0969da" stroke-width="1.6"/>
+                %s%s%s<path d="M%d %d %s V%d Z" fill="#0969da" fill-opacity="0.75"/>
                 </g>
                 """,
                 top,
@@ -79,7 +79,10 @@ public final class Chart {
                 gridLine(Duration.ofMillis(1), "1 ms"),
                 gridLine(Duration.ofMillis(100), "100 ms"),
                 gridLine(Duration.ofSeconds(10), "10 s"),
-                steps.replaceFirst("L", "M"));
+                LEFT,
+                PANEL,
+                steps,
+                PANEL);
     }
 
     private static String gridLine(Duration at, String label) {
