@@ -4,6 +4,7 @@ import com.google.common.collect.Comparators;
 import com.google.common.collect.EnumMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
+import corral.benchmark.report.Progress;
 import corral.benchmark.report.Report;
 import corral.benchmark.report.Table;
 import corral.benchmark.rig.Recording;
@@ -43,7 +44,10 @@ final class Audit implements Consumer<Response> {
                     default -> false;
                 };
         if (!possible) {
-            wrong++;
+            // The first, and ever fewer after it.
+            if (Long.bitCount(++wrong) == 1) {
+                Progress.say("  wrong response %d: %s".formatted(wrong, response));
+            }
         } else if (response.ok()) {
             checkAge(response);
         }

@@ -1,6 +1,7 @@
 package corral.benchmark.soak;
 
 import corral.CorralApplication;
+import corral.benchmark.rig.Arena;
 import corral.benchmark.rig.Fleet;
 import corral.benchmark.rig.PricesDatabase;
 import corral.benchmark.rig.Redis;
@@ -12,6 +13,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.CompletionException;
 import java.util.stream.IntStream;
 
 /** Three instances of layered that reach their servers through proxies, and the ways to hurt them. */
@@ -46,7 +48,7 @@ final class Patient implements AutoCloseable {
         // Or a request could meet a connection just as it is closed for being idle, and count as dropped.
         arguments.add("--server.tomcat.keep-alive-timeout=-1");
         arguments.addAll(LIMITS.arguments());
-        fleet = new Fleet(CorralApplication.class, 3, ServiceProcess.QUICK_START, arguments).awaitReady();
+        fleet = new Fleet(CorralApplication.class, 3, Arena.JVM, arguments).awaitReady();
         REGIONS.forEach(fleet::fill);
     }
 
@@ -88,12 +90,20 @@ final class Patient implements AutoCloseable {
 
     /** Whether every instance has both servers back, and serves every region without falling back on error. */
     boolean hasRecovered() {
-        return fleet.instances().stream()
-                .allMatch(instance -> instance.health("degraded").equals("false")
-                        && REGIONS.stream()
-                                .map(instance::get)
-                                .allMatch(reply -> reply.status() == 200
-                                        && AgeLimits.Kind.of(reply.cacheStatus()) != AgeLimits.Kind.STALE_ON_ERROR));
+        IntStream.rangeClosed(0, MORTAL).forEach(this::checkAlive);
+        try {
+            return fleet.instances().stream().allMatch(Patient::isWell);
+        } catch (CompletionException noAnswer) {
+            return false;
+        }
+    }
+
+    private static boolean isWell(ServiceProcess instance) {
+        return instance.health("degraded").equals("false")
+                && REGIONS.stream()
+                        .map(instance::get)
+                        .allMatch(reply -> reply.status() == 200
+                                && AgeLimits.Kind.of(reply.cacheStatus()) != AgeLimits.Kind.STALE_ON_ERROR);
     }
 
     Vitals vitals() {

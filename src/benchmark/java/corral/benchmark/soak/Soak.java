@@ -29,6 +29,7 @@ import java.util.concurrent.ThreadLocalRandom;
 public final class Soak {
     private static final int RATE = 300;
     private static final Duration LONGEST_FAULT = Duration.ofSeconds(30);
+    private static final Duration WARM_UP = Duration.ofSeconds(10);
     private static final Duration CALM = Duration.ofSeconds(5);
     private static final Duration RECOVERY_LIMIT = Duration.ofSeconds(30);
 
@@ -69,6 +70,7 @@ public final class Soak {
             });
             Soak soak = new Soak(patient, seed, report);
             Stopwatch clock = Stopwatch.createStarted();
+            MILLISECONDS.sleep(WARM_UP.toMillis());
             // Fills the bounded pools and buffers once, so that their first use is not taken for growth.
             soak.endure(EnumSet.of(Fault.QUERIES_HANG), LONGEST_FAULT);
             while (clock.elapsed().compareTo(length) < 0) {
