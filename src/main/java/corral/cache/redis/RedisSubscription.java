@@ -69,13 +69,23 @@ final class RedisSubscription implements AutoCloseable {
                     container.stop(); // A failed start still counts as started.
                     container.start();
                 }
-            } else if (breaker.isOpen()) {
+            } else if (breaker.isOpen() && !answers()) {
                 // A host that vanishes closes no connection, and Lettuce would keep them until TCP gives up.
                 connections.resetConnection();
                 container.stop();
             }
         } catch (RuntimeException notYet) {
             // The sweep carries invalidations until the next check.
+        }
+    }
+
+    /** Asks past the breaker. Its refusal is no reason to reset, and the reset could fail its every trial call. */
+    private boolean answers() {
+        try {
+            redis.hasKey(channel);
+            return true;
+        } catch (RuntimeException away) {
+            return false;
         }
     }
 
