@@ -1,5 +1,7 @@
 package corral;
 
+import jakarta.servlet.Filter;
+import jakarta.servlet.http.HttpServletRequest;
 import org.apache.catalina.core.StandardHost;
 import org.springframework.boot.actuate.autoconfigure.web.ManagementContextConfiguration;
 import org.springframework.boot.actuate.autoconfigure.web.ManagementContextType;
@@ -12,9 +14,19 @@ import org.springframework.web.filter.UrlHandlerFilter;
 @ManagementContextConfiguration(value = ManagementContextType.CHILD, proxyBeanMethods = false)
 class WebConfiguration {
 
+    /** Spring's filter parses every path that it sees, so it sees only those that need it. */
     @Bean
-    UrlHandlerFilter trailingSlashFilter() {
-        return UrlHandlerFilter.trailingSlashHandler("/*/**").wrapRequest().build();
+    Filter trailingSlashFilter() {
+        Filter trim =
+                UrlHandlerFilter.trailingSlashHandler("/*/**").wrapRequest().build();
+        return (request, response, chain) -> {
+            if (request instanceof HttpServletRequest http
+                    && http.getRequestURI().endsWith("/")) {
+                trim.doFilter(request, response, chain);
+            } else {
+                chain.doFilter(request, response);
+            }
+        };
     }
 
     /** The host adds this valve when it starts, so it comes after Boot's HTML one and sees an error first. */
