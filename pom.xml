@@ -258,7 +258,7 @@
               <classpathScope>test</classpathScope>
               <!-- The load generator shares the cores, so it should finish compiling early and seldom collect. -->
               <commandlineArgs>
-                -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g -Xmx1g -Xmn768m
+                -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g -Xmx1g -Xmn768m -XX:+AlwaysPreTouch
                 -classpath %classpath corral.benchmark.Benchmark ${run}
               </commandlineArgs>
             </configuration>

@@ -25,7 +25,7 @@ import java.util.function.Function;
 final class Hits {
     private static final List<String> CONTENDERS =
             List.of("floor", "layered", "caffeine", "jetcache", "jetcache-objects", "cacheable");
-    private static final List<String> JVM = List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m");
+    private static final List<String> JVM = List.of("-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch");
     private static final int CONNECTIONS = 64;
     private static final Duration TURN = Duration.ofSeconds(1);
     private static final Duration WARM_UP_TURN = Duration.ofSeconds(2);

@@ -19,10 +19,10 @@ import java.util.List;
  * their number is geometric.
  */
 final class XFetch {
-    private static final List<Double> BETAS = List.of(0.5, 1.0, 2.0);
+    private static final List<Double> BETAS = List.of(0.75, 1.0, 2.0);
 
     /** Busy enough that someone volunteers before expiry, yet cycles stay apart at the highest beta. */
-    private static final int RATE = 800;
+    private static final int RATE = 300;
 
     private static final Duration DELAY = Duration.ofMillis(100);
 
@@ -48,10 +48,12 @@ final class XFetch {
         }
 
         void switchToXFetch() {
-            fleet.set(Contender.named("xfetch").withJitter(0).settings());
+            fleet.set(Contender.named("xfetch")
+                    .withTtl(Duration.ofMillis(1500))
+                    .withJitter(0)
+                    .settings());
             fleet.invalidate(Arena.REGION);
-            fleet.fill(Arena.REGION);
-            database.resetCounts();
+            fleet.collectGarbage();
         }
 
         @Override
@@ -74,13 +76,15 @@ final class XFetch {
             // Not under xfetch, which would take a cold JVM's slowness for the cost of the query.
             trials.forEach(trial -> trial.fleet()
                     .set(Contender.named("ttl").withTtl(Duration.ofMillis(500)).settings()));
-            load.run(RATE, bench.form().fault(), () -> Arena.PATH, new Tally());
+            load.run(RATE * trials.size(), bench.form().fault(), () -> Arena.PATH, new Tally());
             trials.forEach(Trial::switchToXFetch);
+            trials.forEach(trial -> trial.fleet().fill(Arena.REGION));
+            trials.forEach(trial -> trial.database().resetCounts());
             load.run(RATE * trials.size(), bench.form().window().multipliedBy(4), () -> Arena.PATH, new Tally());
         }
         Table table = bench.report()
                 .table(
-                        "XFetch: " + RATE + " requests/s, 2 s TTL, 100 ms query",
+                        "XFetch: " + RATE + " requests/s, 1.5 s TTL, 100 ms query",
                         "Beta",
                         "Cycles",
                         "Queries per cycle",

@@ -15,8 +15,8 @@ public final class Arena implements AutoCloseable {
     public static final String PATH = "/prices/" + REGION;
 
     /** The quick compiler is done in seconds. Three optimising ones would take the cores for minutes. */
-    public static final List<String> JVM =
-            List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-Xmn256m");
+    public static final List<String> JVM = List.of(
+            "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-Xmn256m", "-XX:+AlwaysPreTouch");
 
     /** One run as its clients and Postgres saw it. */
     public record Run(Recording recording, PricesDatabase.Queries queries, Duration length) {
@@ -28,7 +28,7 @@ public final class Arena implements AutoCloseable {
     private final Redis redis;
     private final PricesDatabase database;
     private final Fleet fleet;
-    private final LoadGenerator load;
+    private LoadGenerator load;
 
     public Arena(Servers servers, Class<?> main) {
         redis = servers.redis();
@@ -68,6 +68,9 @@ public final class Arena implements AutoCloseable {
 
     /** Puts the contender in force with nothing cached, no query running and the counts at zero. */
     public void empty(Contender contender, String region, Duration delay) {
+        // The last run's herd may have left thousands of connections.
+        load.close();
+        load = new LoadGenerator(fleet.uris());
         fleet.revive();
         fleet.set(contender.settings());
         database.drain();
@@ -81,6 +84,7 @@ public final class Arena implements AutoCloseable {
     /** Like {@link #empty}, but every instance then holds a fresh value. */
     public void fill(Contender contender, String region, Duration delay) {
         empty(contender, region, delay);
+        fleet.collectGarbage();
         fleet.fill(region);
         database.resetCounts();
     }

@@ -88,15 +88,23 @@ public final class Fleet implements AutoCloseable {
 
     /** The bytes that survive a full collection of this instance's heap. */
     public long liveHeap(int index) {
-        Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
-        String pid = Long.toString(instance(index).child().process().pid());
-        return Long.parseLong(
-                Command.run(jcmd.toString(), pid, "GC.class_histogram").find("Total +\\d+ +(\\d+)"));
+        return Long.parseLong(jcmd(instance(index), "GC.class_histogram").find("Total +\\d+ +(\\d+)"));
+    }
+
+    /** Clears away the last run's herd, whose buffers would cost the next run a pause of 200 ms or more. */
+    public void collectGarbage() {
+        instances.parallelStream().forEach(instance -> jcmd(instance, "GC.run"));
     }
 
     @Override
     public void close() {
         instances.forEach(ServiceProcess::close);
+    }
+
+    private static Command jcmd(ServiceProcess instance, String command) {
+        Path jcmd = Path.of(System.getProperty("java.home"), "bin", "jcmd");
+        return Command.run(
+                jcmd.toString(), Long.toString(instance.child().process().pid()), command);
     }
 
     private ServiceProcess launch(int index, int port, int managementPort) {
