@@ -5,6 +5,7 @@ import corral.benchmark.report.Progress;
 import corral.benchmark.report.Table;
 import corral.benchmark.rig.Arena;
 import corral.benchmark.rig.Contender;
+import corral.benchmark.rig.OneCore;
 import corral.lab.load.Figures;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -52,6 +53,7 @@ final class Strategies {
     static void withRealAggregate(Bench bench) throws InterruptedException {
         Arena arena = bench.corral();
         arena.database().addRegions(List.of(MARKET), 10_000);
+        Runnable free = OneCore.hold(arena.database());
         arena.empty(Contender.named("ttl"), MARKET, Duration.ZERO);
         for (int query = 0; query < 5; query++) {
             arena.fleet().invalidate(MARKET);
@@ -63,11 +65,10 @@ final class Strategies {
                 new ArrayList<>(Bench.STRATEGIES.stream().map(Contender::named).toList());
         contenders.add(1, Contender.named("ttl").guarded());
         for (Contender contender : contenders) {
-            // Each time, because the pools replace connections that a herd has made time out.
-            arena.database().giveWayToClients();
             runs.measure(contender, MARKET, Duration.ZERO);
         }
         bench.stopCorral();
+        free.run();
     }
 
     private void measure(Contender contender, String region, Duration delay) throws InterruptedException {

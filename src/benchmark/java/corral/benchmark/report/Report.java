@@ -42,12 +42,14 @@ public final class Report {
         return chart;
     }
 
+    /** A ratio of speeds is noisy, so its median counts. */
     public void atLeast(String figure, double target, Spread measured) {
         judge(figure, "at least " + Table.text(target), measured, measured.median() >= target);
     }
 
+    /** A limit must hold in every round. */
     public void atMost(String figure, double target, Spread measured) {
-        judge(figure, "at most " + Table.text(target), measured, measured.median() <= target);
+        judge(figure, "at most " + Table.text(target), measured, measured.max() <= target);
     }
 
     public void atMost(String figure, double target, double measured) {

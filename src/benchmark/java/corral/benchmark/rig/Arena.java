@@ -1,6 +1,9 @@
 package corral.benchmark.rig;
 
+import static java.util.concurrent.TimeUnit.SECONDS;
+
 import corral.lab.load.LoadGenerator;
+import corral.lab.load.Response;
 import java.time.Duration;
 import java.util.List;
 
@@ -94,7 +97,29 @@ public final class Arena implements AutoCloseable {
         String path = "/prices/" + region;
         Recording recording = new Recording();
         load.run(perSecond, length, () -> path, recording);
-        return new Run(recording, database.queries(), length);
+        Run run = new Run(recording, database.queries(), length);
+        if (recording.figures().errors().containsKey(Response.NO_ANSWER)) {
+            finishBacklog();
+        }
+        return run;
+    }
+
+    /** The instances still work on requests that the client gave up on, and the next run would get the blame. */
+    private void finishBacklog() throws InterruptedException {
+        database.drain();
+        double before;
+        double after = requestsFinished();
+        do {
+            before = after;
+            SECONDS.sleep(1);
+            after = requestsFinished();
+        } while (after > before);
+    }
+
+    private double requestsFinished() {
+        return fleet.instances().stream()
+                .mapToDouble(instance -> instance.metric("pricing_cache_requests_seconds_count"))
+                .sum();
     }
 
     @Override

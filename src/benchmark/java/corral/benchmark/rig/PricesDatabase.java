@@ -3,11 +3,9 @@ package corral.benchmark.rig;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import corral.support.Database;
-import corral.support.Programs;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -119,18 +117,13 @@ public final class PricesDatabase implements AutoCloseable {
                 "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()", Long.class);
     }
 
-    /**
-     * Gives the open connections the lowest priority, for good. Postgres shares the cores here, and a herd of real
-     * queries would otherwise starve the service and the load generator as well.
-     */
-    public void giveWayToClients() {
-        List<String> command = new ArrayList<>(List.of("renice", "19", "-p"));
-        command.addAll(jdbc.queryForList("""
-                SELECT pid FROM pg_stat_activity
-                WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()""", String.class));
-        if (Programs.find("renice").isPresent()) {
-            Command.run(command.toArray(String[]::new));
-        }
+    /** The server processes of this database's connections. */
+    List<ProcessHandle> backends() {
+        return jdbc.queryForList("""
+                        SELECT pid FROM pg_stat_activity
+                        WHERE datname = current_database() AND backend_type = 'client backend'""", Long.class).stream()
+                .flatMap(pid -> ProcessHandle.of(pid).stream())
+                .toList();
     }
 
     String version() {
