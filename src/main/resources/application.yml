@@ -58,6 +58,7 @@ server:
   port: 8080
   tomcat:
     max-keep-alive-requests: -1
+    max-connections: 1200         # a request holds over 100 KB, and virtual threads would put no limit on them
     accept-count: 1024
     threads:
       max: 1200                   # before JDK 21: more than the 1,000 requests that may wait, so hits get one
