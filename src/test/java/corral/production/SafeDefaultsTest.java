@@ -1,14 +1,21 @@
 package corral.production;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
+import com.google.common.io.Closer;
 import corral.support.Eventually;
 import corral.support.FleetTest;
 import corral.support.Http;
 import corral.support.Instance;
+import corral.support.Member;
 import corral.support.Ports;
 import corral.support.PostgresServer;
 import corral.support.TcpProxy;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.Socket;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -49,6 +56,24 @@ class SafeDefaultsTest extends FleetTest {
                         "self", "health", "health-path", "prometheus", "pricecache", "pricecache-region");
         assertThat(context.getBeansOfType(Object.class).values())
                 .noneMatch(bean -> bean.getClass().getName().matches("corral\\.(demo|lab)\\..*"));
+    }
+
+    /** Without the limit, a few thousand requests at once fill a 256 MB heap. */
+    @Test
+    void aConnectionPastTheLimitWaitsForAnotherToClose() throws IOException {
+        try (Member member = newMember(Duration.ZERO).start();
+                Closer sockets = Closer.create()) {
+            Socket first = new Socket(InetAddress.getLoopbackAddress(), member.port());
+            for (int open = 1; open < 1200; open++) {
+                sockets.register(new Socket(InetAddress.getLoopbackAddress(), member.port()));
+            }
+            var request = member.getLater(region);
+
+            await().during(Duration.ofSeconds(2)).until(() -> !request.isDone());
+
+            first.close();
+            assertThat(request.join().price()).isEqualTo(1);
+        }
     }
 
     @Test

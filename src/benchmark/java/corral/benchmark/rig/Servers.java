@@ -1,1 +1,47 @@
+package corral.benchmark.rig;
 
+import corral.support.PostgresServer;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** One Postgres and one Redis, for the whole run. */
+public final class Servers implements AutoCloseable {
+    private final PostgresServer postgres = PostgresServer.start();
+    private final Redis redis = new Redis();
+
+    public PricesDatabase createDatabase() {
+        return new PricesDatabase(postgres.createDatabase());
+    }
+
+    public Redis redis() {
+        return redis;
+    }
+
+    /** The command line of a service that uses this database and the Redis. */
+    public List<String> arguments(PricesDatabase database, String... more) {
+        // Tomcat's own default, so that no contender's herd is held back at the door.
+        List<String> door = List.of("--server.tomcat.max-connections=8192");
+        return Stream.of(database.address().arguments(), redis.server().arguments(), door, List.of(more))
+                .flatMap(List::stream)
+                .toList();
+    }
+
+    public String describe() {
+        try (PricesDatabase database = createDatabase()) {
+            return "%d cores, %s %s, JDK %s, Postgres %s, Redis %s"
+                    .formatted(
+                            Runtime.getRuntime().availableProcessors(),
+                            System.getProperty("os.name"),
+                            System.getProperty("os.arch"),
+                            System.getProperty("java.version"),
+                            database.version(),
+                            redis.info("redis_version"));
+        }
+    }
+
+    @Override
+    public void close() {
+        redis.close();
+        postgres.close();
+    }
+}
