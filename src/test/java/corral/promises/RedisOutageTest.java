@@ -69,9 +69,11 @@ class RedisOutageTest extends FleetTest {
         Eventually.until(() -> b.health("redis").equals("ok"));
 
         b.scheduler().stopSweeping();
-        Eventually.until(() -> redis.subscribers() == 3);
+        Eventually.until(() -> {
+            b.scheduler().sweepOnce(); // This is also what subscribes again.
+            return redis.subscribers() == 3;
+        });
         catalog.reprice(region, 2);
-        b.scheduler().sweepOnce();
         a.invalidate(region);
         Eventually.until(() -> b.get(region), reply -> reply.price() == 2);
     }
