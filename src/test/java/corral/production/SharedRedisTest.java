@@ -17,12 +17,15 @@ class SharedRedisTest extends FleetTest {
         b.set("{\"strategy\":\"lock\"}");
         c.set("{\"strategy\":\"stale-while-revalidate\"}");
         catalog.closeGate();
+        var leader = a.getLater(region);
+        catalog.awaitQueries(1);
         var requests = send(30, fleet);
-        awaitWaiters(30);
+        awaitWaiters(31);
 
         catalog.openGate();
 
-        assertThat(replies(requests)).allMatch(reply -> reply.price() == 1);
+        assertThat(replies(requests))
+                .allMatch(reply -> reply.body().equals(leader.join().body()));
         assertThat(catalog.queries()).isEqualTo(1);
     }
 

@@ -7,6 +7,7 @@ import corral.cache.StoreException;
 import java.time.Duration;
 import java.util.function.Consumer;
 import org.springframework.core.task.SyncTaskExecutor;
+import org.springframework.dao.QueryTimeoutException;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.data.redis.listener.ChannelTopic;
@@ -69,7 +70,7 @@ final class RedisSubscription implements AutoCloseable {
                     container.stop(); // A failed start still counts as started.
                     container.start();
                 }
-            } else if (breaker.isOpen() && !answers()) {
+            } else if (breaker.isOpen() && isSilent()) {
                 // A host that vanishes closes no connection, and Lettuce would keep them until TCP gives up.
                 connections.resetConnection();
                 container.stop();
@@ -79,13 +80,16 @@ final class RedisSubscription implements AutoCloseable {
         }
     }
 
-    /** Asks past the breaker. Its refusal is no reason to reset, and the reset could fail its every trial call. */
-    private boolean answers() {
+    /**
+     * Asks past the breaker, and takes only a timeout for a yes. A rejection means that Lettuce is connecting, as
+     * it does to a Cluster node on first use, and a reset would make it start again for ever.
+     */
+    private boolean isSilent() {
         try {
             redis.hasKey(channel);
-            return true;
-        } catch (RuntimeException away) {
             return false;
+        } catch (RuntimeException failure) {
+            return failure instanceof QueryTimeoutException;
         }
     }
 
