@@ -10,6 +10,7 @@ import org.jspecify.annotations.Nullable;
  * @param age the time since its query started
  * @param freshFor the age at which it turns stale
  * @param foundExpired whether the request found an expired entry, as opposed to none
+ * @param joinedFlight whether it waited for this instance's flight, whatever came of that
  */
 public record Answer(
         @Nullable Value value,
@@ -17,4 +18,5 @@ public record Answer(
         Duration age,
         Duration freshFor,
         Staleness staleness,
-        boolean foundExpired) {}
+        boolean foundExpired,
+        boolean joinedFlight) {}

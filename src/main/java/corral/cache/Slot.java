@@ -19,6 +19,7 @@ public final class Slot {
     private final Settings settings;
     private final Duration arrived;
     private boolean foundExpired;
+    private boolean joinedFlight;
 
     Slot(Parts parts, KeyState state, Settings settings, Duration arrived) {
         this.parts = parts;
@@ -108,6 +109,7 @@ public final class Slot {
 
     /** Runs the task, or shares the result of the one that this instance is already running for the key. */
     public Lookup share(Supplier<Lookup> task) {
+        joinedFlight = true;
         Lookup lookup = state.flight().join(task, shared -> Lookup.collapsed(shared.entry()), timeLeft());
         // A request can join a flight that has slept through a long pause of the process.
         if (remaining(lookup.entry()).plus(properties().waitLimit()).isNegative()) {
@@ -155,7 +157,8 @@ public final class Slot {
                 now.minus(entry.bornAt()),
                 valid ? entry.freshFor() : Duration.ZERO,
                 valid ? staleness() : Staleness.NONE,
-                foundExpired);
+                foundExpired,
+                joinedFlight);
     }
 
     private Duration timeLeft() {

@@ -34,7 +34,9 @@ final class CacheHeaders {
             case MISS -> forwarded + "; stored";
             case UNSTORED, UNAVAILABLE -> forwarded;
             case COLLAPSED -> forwarded + "; collapsed";
-            case STALE_ON_ERROR -> "corral; fwd=stale; fwd-status=503; ttl=" + ttl;
+            case STALE_ON_ERROR ->
+                (answer.joinedFlight() ? "corral; fwd=stale; fwd-status=503" : "corral; hit") + "; ttl=" + ttl
+                        + "; detail=stale-if-error";
         };
     }
 }

@@ -28,7 +28,8 @@ class PricesApiTest extends FleetTest {
         assertHeaders(a.get(region), 63, "corral; hit; ttl=-3");
         settle();
         pass(Duration.ofSeconds(37));
-        assertHeaders(a.get(region), 100, "corral; fwd=stale; fwd-status=503; ttl=-40");
+        assertHeaders(a.get(region), 100, "corral; fwd=stale; fwd-status=503; ttl=-40; detail=stale-if-error");
+        assertHeaders(a.get(region), 100, "corral; hit; ttl=-40; detail=stale-if-error");
 
         catalog.failQueries(false);
         redis.commands().flushall();

@@ -42,7 +42,7 @@ class PostgresOutageTest extends FleetTest {
         pass(UNTIL_TOO_STALE);
         assertThat(replies(send(30, fleet))).allSatisfy(reply -> {
             assertThat(reply.price()).isEqualTo(1);
-            assertThat(reply.cacheStatus()).startsWith("corral; fwd=stale; fwd-status=503; ttl=-");
+            assertThat(reply.cacheStatus()).contains("; ttl=-").endsWith("; detail=stale-if-error");
             assertThat(Integer.parseInt(reply.header("Age"))).isGreaterThanOrEqualTo(120);
         });
         settle();
@@ -73,7 +73,7 @@ class PostgresOutageTest extends FleetTest {
         catalog.closeGate();
         pass(Duration.ofSeconds(2));
 
-        assertThat(replies(send(20, List.of(a)))).allMatch(reply -> reply.price() == 1);
+        assertThat(replies(send(20, List.of(a)))).allMatch(reply -> reply.isHit() && reply.price() == 1);
 
         catalog.awaitQueries(2);
         assertThat(waitingRequests()).isZero();

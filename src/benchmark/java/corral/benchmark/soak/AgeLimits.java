@@ -14,7 +14,7 @@ record AgeLimits(
         WAITED;
 
         static Kind of(String cacheStatus) {
-            if (cacheStatus.contains("fwd-status=503")) {
+            if (cacheStatus.contains("stale-if-error")) {
                 return STALE_ON_ERROR;
             }
             if (cacheStatus.contains("fwd=")) {
