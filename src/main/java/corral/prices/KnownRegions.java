@@ -93,15 +93,15 @@ class KnownRegions {
         }
     }
 
-    /** Like {@link #rulesOut}, but asks Postgres now: another instance may already be caching a new region. */
+    /**
+     * Whether there is nothing to invalidate. A region that has just been removed may still be cached, and one
+     * that is only moments old may be about to be, so this asks both servers now, and throws if it cannot tell.
+     */
     boolean rulesOutNow(Region region) {
-        try {
-            Listing known = latest;
-            return (known == null || known.lacks(region))
-                    && listing(Duration.ZERO).lacks(region);
-        } catch (UnavailableException cannotTell) {
-            return false;
-        }
+        Listing known = latest;
+        return (known == null || known.lacks(region))
+                && !cache.knows(region.code())
+                && listing(Duration.ZERO).lacks(region);
     }
 
     /** The regions in order, or the last known ones while Postgres cannot say. */

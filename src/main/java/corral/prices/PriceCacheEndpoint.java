@@ -74,8 +74,7 @@ class PriceCacheEndpoint {
     @DeleteOperation
     void invalidate(@Selector String region) {
         Region parsed = new Region(region);
-        // A region that has just been removed is the one that most needs invalidating.
-        if (regions.rulesOutNow(parsed) && !cache.knows(parsed.code())) {
+        if (regions.rulesOutNow(parsed)) {
             throw parsed.notFound();
         }
         cache.invalidate(parsed.code());

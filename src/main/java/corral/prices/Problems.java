@@ -25,7 +25,7 @@ class Problems extends ResponseEntityExceptionHandler {
 
     @ExceptionHandler
     ResponseEntity<Object> unavailable(UnavailableException e) {
-        return retryLater(e.getMessage() + ", and there are no prices to serve meanwhile.", e.retryAfter());
+        return retryLater(e.getMessage() + ", and the cache cannot answer alone.", e.retryAfter());
     }
 
     @ExceptionHandler

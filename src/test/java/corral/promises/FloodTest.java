@@ -107,9 +107,11 @@ class FloodTest extends FleetTest {
 
         for (int i = 0; i < 20; i++) {
             assertThat(a.get("invented-" + i).status()).isEqualTo(503);
+            assertThat(a.invalidate("invented-" + i).status()).isEqualTo(503);
         }
 
         assertThat(a.get(newcomer).isHit()).isTrue();
+        assertThat(a.invalidate(newcomer).status()).isEqualTo(204);
         assertThat(catalog.database().completedAggregates()).isEqualTo(aggregates);
         assertThat(redis.commands().keys("*invented*")).isEmpty();
     }
