@@ -9,6 +9,7 @@ import java.util.Objects;
 import java.util.Optional;
 import org.springframework.http.MediaType;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.web.client.HttpServerErrorException;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestClientException;
 
@@ -55,8 +56,14 @@ final class Instance {
         return Objects.requireNonNull(post("/pricecache", change).body(Settings.class));
     }
 
-    void invalidate(String region) {
-        actuator.delete().uri("/pricecache/{region}", region).retrieve().toBodilessEntity();
+    /** False if the instance asks to be sent it again. */
+    boolean invalidate(String region) {
+        try {
+            actuator.delete().uri("/pricecache/{region}", region).retrieve().toBodilessEntity();
+            return true;
+        } catch (HttpServerErrorException.ServiceUnavailable notRecorded) {
+            return false;
+        }
     }
 
     void startFault(String fault, Duration duration, String ticket) {

@@ -71,7 +71,9 @@ class Stage {
         await("Postgres to finish its queries", () -> postgres.running() == 0);
         fleet.hold(scene.settings(lab.tour().ttl()), lab.tour().scene().plus(PATIENCE));
         if (scene.startsEmpty()) {
-            scene.keys().regions.forEach(fleet.any()::invalidate);
+            for (String region : scene.keys().regions) {
+                await("Redis to record an invalidation", () -> fleet.any().invalidate(region));
+            }
         }
         warm(scene.keys());
     }
