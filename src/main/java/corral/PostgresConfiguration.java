@@ -39,7 +39,7 @@ class PostgresConfiguration {
         if (url.matches("[^?]*@.*")) {
             throw new SQLException("The login does not go in front of the host.", CANNOT_CONNECT);
         }
-        DriverManager.getDriver(url);
+        DriverManager.getDriver(url); // Throws if the URL is malformed, without quoting it.
         HikariDataSource pool = new PostgresPool(switchboard);
         pool.setJdbcUrl(url);
         pool.setUsername(server.determineUsername());
