@@ -11,8 +11,10 @@ import corral.benchmark.rig.Recording;
 import corral.lab.load.Response;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Checks every answer against Postgres's own timestamp in its body, and not against what the cache claims. */
@@ -30,6 +32,12 @@ final class Audit implements Consumer<Response> {
     private final Multiset<Integer> statuses = TreeMultiset.create();
     private long understated;
     private long wrong;
+    private Set<Fault> faults = Set.of();
+
+    /** The faults that can excuse a failure, from now until the next round. */
+    synchronized void expect(Set<Fault> next) {
+        faults = next;
+    }
 
     @Override
     public synchronized void accept(Response response) {
@@ -39,8 +47,9 @@ final class Audit implements Consumer<Response> {
                 switch (response.status()) {
                     case 200 -> !invented;
                     case 404 -> invented;
-                    case 503 -> true;
-                    case Response.NO_ANSWER -> response.path().endsWith(TO_MORTAL);
+                    case 503 -> !Collections.disjoint(faults, Fault.OF_POSTGRES);
+                    case Response.NO_ANSWER ->
+                        response.path().endsWith(TO_MORTAL) && !Collections.disjoint(faults, Fault.FATAL);
                     default -> false;
                 };
         if (!possible) {
@@ -79,6 +88,6 @@ final class Audit implements Consumer<Response> {
                     oldest.get(kind).toMillis() / 1e3);
         });
         report.atMost("Answers older than their Age header", 0, (double) understated);
-        report.atMost("Wrong statuses, and requests that a live instance dropped", 0, (double) wrong);
+        report.atMost("Wrong statuses, and failures that the round's faults do not excuse", 0, (double) wrong);
     }
 }

@@ -1,6 +1,7 @@
 package corral.benchmark.soak;
 
 import java.util.Locale;
+import java.util.Set;
 
 /** What the soak can do to the fleet. {@link Patient#heal} undoes each. */
 enum Fault {
@@ -17,6 +18,12 @@ enum Fault {
     INVALIDATIONS,
     INSTANCE_KILLED,
     INSTANCE_STOPPED;
+
+    /** Only these can leave an instance with nothing to serve. */
+    static final Set<Fault> OF_POSTGRES =
+            Set.of(POSTGRES_CUT, POSTGRES_FROZEN, QUERIES_FAIL, QUERIES_SLOW, QUERIES_HANG);
+
+    static final Set<Fault> FATAL = Set.of(INSTANCE_KILLED, INSTANCE_STOPPED);
 
     @Override
     public String toString() {

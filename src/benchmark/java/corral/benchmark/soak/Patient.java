@@ -11,6 +11,7 @@ import corral.support.ServiceProcess;
 import corral.support.TcpProxy;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
@@ -79,7 +80,7 @@ final class Patient implements AutoCloseable {
         toRedis.heal();
         toPostgres.heal();
         database.answerAfter(USUAL_QUERY);
-        if (faults.contains(Fault.INSTANCE_KILLED) || faults.contains(Fault.INSTANCE_STOPPED)) {
+        if (!Collections.disjoint(faults, Fault.FATAL)) {
             fleet.instance(MORTAL).child().awaitExit();
         } else {
             checkAlive(MORTAL);
@@ -88,7 +89,7 @@ final class Patient implements AutoCloseable {
         fleet.revive();
     }
 
-    /** Whether every instance has both servers back, and serves every region without falling back on error. */
+    /** Whether every instance has both servers back, and answers for every name without falling back on error. */
     boolean hasRecovered() {
         IntStream.rangeClosed(0, MORTAL).forEach(this::checkAlive);
         try {
@@ -100,6 +101,7 @@ final class Patient implements AutoCloseable {
 
     private static boolean isWell(ServiceProcess instance) {
         return instance.health("degraded").equals("false")
+                && instance.get("invented").status() == 404
                 && REGIONS.stream()
                         .map(instance::get)
                         .allMatch(reply -> reply.status() == 200

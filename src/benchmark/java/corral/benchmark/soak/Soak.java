@@ -34,14 +34,16 @@ public final class Soak {
     private static final Duration RECOVERY_LIMIT = Duration.ofSeconds(30);
 
     private final Patient patient;
+    private final Audit audit;
     private final Random random;
     private final List<Fault> deck = new ArrayList<>();
     private final List<Vitals> samples = new ArrayList<>();
     private final List<Duration> recoveries = new ArrayList<>();
     private final Table rounds;
 
-    private Soak(Patient patient, long seed, Report report) {
+    private Soak(Patient patient, Audit audit, long seed, Report report) {
         this.patient = patient;
+        this.audit = audit;
         this.random = new Random(seed);
         this.rounds = report.table(
                 "Rounds, from seed " + seed,
@@ -68,7 +70,7 @@ public final class Soak {
                 load.run(RATE, length.plusMinutes(10), () -> nextPath() + marks.next(), audit);
                 return null;
             });
-            Soak soak = new Soak(patient, seed, report);
+            Soak soak = new Soak(patient, audit, seed, report);
             Stopwatch clock = Stopwatch.createStarted();
             MILLISECONDS.sleep(WARM_UP.toMillis());
             // Fills the bounded pools and buffers once, so that their first use is not taken for growth.
@@ -112,6 +114,7 @@ public final class Soak {
     /** Returns how long the fleet took to recover once the faults were over. */
     private Duration endure(Set<Fault> faults, Duration lasts) throws InterruptedException {
         Progress.say("  %s, for %d s".formatted(name(faults), lasts.toSeconds()));
+        audit.expect(faults);
         faults.forEach(patient::inflict);
         MILLISECONDS.sleep(lasts.toMillis());
         patient.heal(faults);
