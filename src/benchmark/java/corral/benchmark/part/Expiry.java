@@ -33,17 +33,17 @@ final class Expiry {
             bench.report().atLeast("lock's p99 over layered's" + at, 100, Spread.ofRatios(p99(lock), p99(layered)));
             bench.report()
                     .atMost(
-                            "Queries per TTL" + at,
+                            "Queries per TTL, rounded up," + at,
                             1.3,
                             Spread.of(layered.stream()
-                                    .map(Arena.Run::queriesPerTtl)
+                                    .map(Arena.Run::mostQueriesPerTtl)
                                     .toList()));
         }
     }
 
     private static Arena.Run measure(Bench bench, Contender contender, int rate) throws InterruptedException {
         bench.corral().fill(contender, Arena.REGION, Arena.DELAY);
-        return bench.corral().run(Arena.REGION, rate, bench.form().fault());
+        return bench.corral().run(Arena.REGION, rate, bench.form().window());
     }
 
     private static List<Double> p99(List<Arena.Run> runs) {

@@ -51,7 +51,7 @@ final class Hits {
             report(
                     bench.report(),
                     client,
-                    takeTurns(fleets, client, bench.form().rounds() * 5));
+                    takeTurns(fleets, client, bench.form().rounds() * 10));
         } finally {
             fleets.values().forEach(Fleet::close);
         }
@@ -61,18 +61,22 @@ final class Hits {
     private static void warmUp(String name, Fleet fleet, HitClient client) throws InterruptedException {
         fleet.set(Contender.named(name).withTtl(Duration.ofMinutes(1)).guarded().settings());
         fleet.fill(Arena.REGION);
-        Stopwatch clock = Stopwatch.createStarted();
         // Few connections at first, which leaves the compiler more of the cores.
         for (int connections : List.of(2, CONNECTIONS)) {
-            Duration compiled;
+            Stopwatch clock = Stopwatch.createStarted();
+            boolean compiling;
             do {
                 Duration before = compileTime(fleet);
                 client.perSecond(fleet.uris().get(0), connections, WARM_UP_TURN);
-                compiled = compileTime(fleet).minus(before);
-            } while (compiled.compareTo(WARM_UP_TURN.dividedBy(5)) > 0
-                    && clock.elapsed().compareTo(LONGEST_WARM_UP) < 0);
+                compiling = compileTime(fleet).minus(before).compareTo(WARM_UP_TURN.dividedBy(10)) > 0;
+            } while (compiling && clock.elapsed().compareTo(LONGEST_WARM_UP) < 0);
+            Progress.say("  %s is %s after %d s on %d connections"
+                    .formatted(
+                            name,
+                            compiling ? "still compiling" : "warm",
+                            clock.elapsed().toSeconds(),
+                            connections));
         }
-        Progress.say("  %s warmed up in %d s".formatted(name, clock.elapsed().toSeconds()));
     }
 
     private static Duration compileTime(Fleet fleet) {

@@ -21,6 +21,7 @@ final class Peers {
         results.put(
                 "layered",
                 measure(bench, bench.corral(), Contender.named("layered").guarded()));
+        bench.stopCorral();
         Progress.say("Starting three instances of the peers");
         try (Arena arena = new Arena(bench.servers(), PeerApplication.class)) {
             for (String peer : PEERS) {
@@ -29,7 +30,8 @@ final class Peers {
         }
         Table table = bench.report()
                 .table(
-                        "Peers: 3 instances, 2 s TTL, 300 ms query",
+                        "Peers: 3 instances, 2 s TTL, 300 ms query, faults of %d s"
+                                .formatted(bench.form().fault().toSeconds()),
                         Stream.concat(Stream.of("Situation"), results.keySet().stream())
                                 .toArray(String[]::new));
         for (String figure : results.get("layered").keySet()) {

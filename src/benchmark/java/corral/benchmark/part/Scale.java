@@ -21,12 +21,12 @@ import java.util.List;
 final class Scale {
     private static final int RATE = 2000;
 
-    /** How much slower a hit may get and still count as flat. */
+    /** How much a figure may grow and still count as flat. */
     private static final double FLAT = 1.25;
 
     private record Shape(String name, int regions, int productsEach) {}
 
-    private record Result(Figures hits, Duration recompute, long heap, long redis) {}
+    private record Result(Figures hits, Duration recompute, long heap, long redisPerRegion) {}
 
     private final Bench bench;
     private final PricesDatabase database;
@@ -47,7 +47,7 @@ final class Scale {
                         "Hit p99 ms",
                         "Recompute ms",
                         "Live heap MB",
-                        "Redis KB");
+                        "Redis bytes per region");
     }
 
     static void run(Bench bench) throws InterruptedException {
@@ -73,7 +73,7 @@ final class Scale {
         report.atMost(
                 "Hit p50" + with, FLAT, ratio(grown.hits().p50(), base.hits().p50()));
         report.atMost("Recompute time" + with, 10, ratio(grown.recompute(), base.recompute()));
-        report.atMost("Redis memory" + with, 10, (double) grown.redis() / base.redis());
+        report.atMost("Redis memory per region" + with, FLAT, (double) grown.redisPerRegion() / base.redisPerRegion());
     }
 
     private Result measure(Shape shape) throws InterruptedException {
@@ -101,7 +101,7 @@ final class Scale {
                 hits.total(),
                 recompute,
                 fleet.liveHeap(0),
-                bench.servers().redis().dataBytes());
+                bench.servers().redis().bytesOf("*:v1") / shape.regions());
     }
 
     private Result record(Shape shape) throws InterruptedException {
@@ -114,7 +114,7 @@ final class Scale {
                 result.hits().p99(),
                 result.recompute(),
                 result.heap() / 1e6,
-                result.redis() / 1e3);
+                result.redisPerRegion());
         return result;
     }
 

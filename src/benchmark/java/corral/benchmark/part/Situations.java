@@ -5,7 +5,6 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import corral.benchmark.rig.Arena;
 import corral.benchmark.rig.Contender;
-import corral.benchmark.rig.Recording;
 import corral.benchmark.rig.Redis;
 import corral.benchmark.rig.Wait;
 import corral.lab.load.Figures;
@@ -14,7 +13,6 @@ import corral.lab.load.Tally;
 import corral.support.Http.Reply;
 import corral.support.ServiceProcess;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -27,6 +25,9 @@ final class Situations {
     private static final int BURST = 64;
     private static final int FAULT_RATE = 100;
     private static final int UNKNOWN_RATE = 200;
+
+    /** A fault that must land within one query is tried again if it comes too late. */
+    private static final int ATTEMPTS = 3;
 
     /** The peers do not say whether a request waited, so the clock has to. */
     private static final Duration SLOW = Duration.ofMillis(50);
@@ -75,18 +76,28 @@ final class Situations {
 
     /** The prices change, and are invalidated, while the first instance's query is reading the old ones. */
     private void race(String told, List<ServiceProcess> instances) throws InterruptedException {
-        arena.empty(contender, Arena.REGION, Arena.DELAY);
-        CompletableFuture<Reply> inFlight = startQuery();
-        arena.database().raisePrices(Arena.REGION);
-        Instant changed = Instant.now();
-        instances.forEach(
-                instance -> checkState(instance.invalidate(Arena.REGION).status() == 204, "DELETE failed"));
-        inFlight.join();
-        MILLISECONDS.sleep(500);
-        long old = arena.fleet().instances().stream().map(instance -> instance.getLater(Arena.REGION)).toList().stream()
-                .filter(reply -> Recording.computedAt(reply.join().body()).isBefore(changed))
-                .count();
-        figures.put("Race, DELETE to " + told + ": instances left with the old price", old);
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            arena.empty(contender, Arena.REGION, Arena.DELAY);
+            CompletableFuture<Reply> inFlight = startQuery();
+            arena.database().raisePrices(Arena.REGION);
+            if (arena.database().runningFor().isEmpty()) {
+                continue;
+            }
+            instances.forEach(
+                    instance -> checkState(instance.invalidate(Arena.REGION).status() == 204, "DELETE failed"));
+            int oldPrice = inFlight.join().price();
+            MILLISECONDS.sleep(500);
+            List<CompletableFuture<Reply>> replies = arena.fleet().instances().stream()
+                    .map(instance -> instance.getLater(Arena.REGION))
+                    .toList();
+            figures.put(
+                    "Race, DELETE to " + told + ": instances left with the old price",
+                    replies.stream()
+                            .filter(reply -> reply.join().price() == oldPrice)
+                            .count());
+            return;
+        }
+        throw new IllegalStateException("The query always ended before the DELETE. Is the machine busy?");
     }
 
     private void unknownRegions() throws InterruptedException {
@@ -110,16 +121,23 @@ final class Situations {
 
     /** The first instance gets SIGKILL in the middle of its query on a cold key, and the others get a burst. */
     private void killedHolder() throws InterruptedException {
-        arena.empty(contender, Arena.REGION, Arena.DELAY);
-        try (LoadGenerator survivors = new LoadGenerator(arena.fleet().uris().subList(1, 3))) {
-            CompletableFuture<Reply> doomed = startQuery();
-            arena.fleet().instance(0).kill();
-            figures.put("Killed holder: worst wait ms", worstWait(burst(survivors)));
-            checkState(
-                    doomed.handle((reply, failure) -> failure != null).join(),
-                    "The holder answered before it was killed");
+        for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+            arena.empty(contender, Arena.REGION, Arena.DELAY);
+            try (LoadGenerator survivors =
+                    new LoadGenerator(arena.fleet().uris().subList(1, 3))) {
+                CompletableFuture<Reply> doomed = startQuery();
+                arena.fleet().instance(0).kill();
+                Figures burst = burst(survivors);
+                if (doomed.handle((reply, failure) -> failure != null).join()) {
+                    figures.put("Killed holder: worst wait ms", worstWait(burst));
+                    figures.put(
+                            "Killed holder: further queries",
+                            arena.database().queries().started() - 1);
+                    return;
+                }
+            }
         }
-        figures.put("Killed holder: further queries", arena.database().queries().started() - 1);
+        throw new IllegalStateException("The holder always answered before it was killed. Is the machine busy?");
     }
 
     private void failingPostgres() throws InterruptedException {

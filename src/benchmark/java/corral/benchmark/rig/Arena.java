@@ -1,11 +1,13 @@
 package corral.benchmark.rig;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import corral.lab.load.LoadGenerator;
 import corral.lab.load.Response;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 
 /** Three instances of Corral, or of the peers, with their database and a load generator aimed at them. */
 public final class Arena implements AutoCloseable {
@@ -24,7 +26,16 @@ public final class Arena implements AutoCloseable {
     /** One run as its clients and Postgres saw it. */
     public record Run(Recording recording, PricesDatabase.Queries queries, Duration length) {
         public double queriesPerTtl() {
-            return (double) queries.started() * TTL.toMillis() / length.toMillis();
+            return perTtl(queries.started());
+        }
+
+        /** A run starts just after a query and ends within a cycle, so the true rate is below this. */
+        public double mostQueriesPerTtl() {
+            return perTtl(queries.started() + 1);
+        }
+
+        private double perTtl(long count) {
+            return (double) count * TTL.toMillis() / length.toMillis();
         }
     }
 
@@ -96,8 +107,11 @@ public final class Arena implements AutoCloseable {
     public Run run(String region, int perSecond, Duration length) throws InterruptedException {
         String path = "/prices/" + region;
         Recording recording = new Recording();
+        // Counted when the load stops, and not when its last request ends, which may be 10 s later.
+        CompletableFuture<PricesDatabase.Queries> queries = CompletableFuture.supplyAsync(
+                database::queries, CompletableFuture.delayedExecutor(length.toMillis(), MILLISECONDS));
         load.run(perSecond, length, () -> path, recording);
-        Run run = new Run(recording, database.queries(), length);
+        Run run = new Run(recording, queries.join(), length);
         if (recording.figures().errors().containsKey(Response.NO_ANSWER)) {
             finishBacklog();
         }

@@ -36,9 +36,9 @@ public final class Redis implements AutoCloseable {
                 .toCompletableFuture();
     }
 
-    /** The memory that the keys and their values take. */
-    public long dataBytes() {
-        return connection.sync().keys("*").stream()
+    /** The memory that the matching keys and their values take. */
+    public long bytesOf(String pattern) {
+        return connection.sync().keys(pattern).stream()
                 .map(connection.sync()::memoryUsage)
                 .filter(Objects::nonNull)
                 .mapToLong(Long::longValue)
