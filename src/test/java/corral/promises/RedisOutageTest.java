@@ -131,6 +131,19 @@ class RedisOutageTest extends FleetTest {
                         line -> assertThat(line).contains("Redis has recovered"));
     }
 
+    @ParameterizedTest
+    @EnumSource(names = {"FULL", "READ_ONLY"})
+    void anIdleInstanceSeesARefusingRedisRecover(RedisFault fault) {
+        fault.strike(fleet, redis);
+        a.invalidate(region);
+        a.scheduler().sweepOnce();
+        assertThat(a.health("redis")).isEqualTo("refusing commands");
+
+        redis.acceptWrites();
+
+        Eventually.until(() -> a.health("redis").equals("ok"));
+    }
+
     @Test
     void promise7APrimaryThatIsDemotedBehindItsHostNameIsLeft() {
         try (RedisServer successor = RedisServer.start();

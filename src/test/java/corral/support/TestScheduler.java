@@ -95,7 +95,9 @@ public final class TestScheduler extends SystemScheduler {
 
     /** Runs what would run once a second. */
     public void sweepOnce() {
-        sweeps.keySet().forEach(Runnable::run);
+        synchronized (sweeps) {
+            sweeps.keySet().forEach(Runnable::run);
+        }
     }
 
     /** Leaves a waiting flight with nothing but a message to wake it. */

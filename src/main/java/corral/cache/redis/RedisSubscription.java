@@ -5,11 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import corral.cache.Scheduler;
 import corral.cache.StoreException;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Consumer;
 import org.springframework.core.task.SyncTaskExecutor;
 import org.springframework.dao.QueryTimeoutException;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.data.redis.core.script.RedisScript;
 import org.springframework.data.redis.listener.ChannelTopic;
 import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 
@@ -20,6 +22,10 @@ import org.springframework.data.redis.listener.RedisMessageListenerContainer;
 final class RedisSubscription implements AutoCloseable {
 
     private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
+
+    /** Refused whenever a real write would be, and stores nothing, because its key never exists. */
+    private static final RedisScript<String> EMPTY_WRITE =
+            RedisScript.of("redis.call('SET', KEYS[1], '', 'XX') return 'accepted'", String.class);
 
     private final RedisMessageListenerContainer container = new RedisMessageListenerContainer();
     private final LettuceConnectionFactory connections;
@@ -69,6 +75,10 @@ final class RedisSubscription implements AutoCloseable {
                 if (!container.isListening()) {
                     container.stop(); // A failed start still counts as started.
                     container.start();
+                }
+                if (breaker.condition().isDegraded()) {
+                    breaker.call(() -> redis.execute(EMPTY_WRITE, List.of(channel)));
+                    breaker.wrote();
                 }
             } else if (breaker.isOpen() && isSilent()) {
                 // A host that vanishes closes no connection, and Lettuce would keep them until TCP gives up.
