@@ -16,9 +16,7 @@ class SharedRedisTest extends FleetTest {
     void instancesWithDifferentStrategiesShareOneQuery() {
         b.set("{\"strategy\":\"lock\"}");
         c.set("{\"strategy\":\"stale-while-revalidate\"}");
-        catalog.closeGate();
-        var leader = a.getLater(region);
-        catalog.awaitQueries(1);
+        var leader = startQuery(a);
         var requests = send(30, fleet);
         awaitWaiters(31);
 

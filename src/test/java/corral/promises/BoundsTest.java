@@ -27,7 +27,8 @@ class BoundsTest extends FleetTest {
     @Test
     void promise11HeapThreadsKeysAndSeriesLevelOff() throws Exception {
         List<String> regions = catalog.newRegions(50);
-        try (ServiceProcess service = newProcess()) {
+        // The flood takes both cores, and one slow reply from Redis would rightly be a 503.
+        try (ServiceProcess service = newProcess("--spring.data.redis.timeout=10s")) {
             flood(service, regions, 0, 10_000);
             Footprint early = footprint(service);
 
@@ -35,8 +36,8 @@ class BoundsTest extends FleetTest {
             Footprint late = footprint(service);
 
             System.out.println("After a tenth: " + early + "\nAt the end:    " + late);
-            assertThat(late.heapBytes()).isLessThan(early.heapBytes() + 3e6);
-            assertThat(late.threads()).isLessThan(early.threads() + 10);
+            assertThat(late.heapBytes()).isPositive().isLessThan(early.heapBytes() + 3e6);
+            assertThat(late.threads()).isPositive().isLessThan(early.threads() + 10);
             assertThat(late.redisKeys()).isLessThanOrEqualTo(early.redisKeys() + 20);
             assertThat(late.series()).isEqualTo(early.series());
         }

@@ -67,6 +67,24 @@ class ExpiryTest extends FleetTest {
         assertThat(catalog.queries()).isBetween(8L, 13L);
     }
 
+    /** The default jitter's shortest TTL is 54 s, and 1.3 queries in 60 s is one every 46.2 s. */
+    @Test
+    void promise1NotEvenTheShortestLifeIsRefreshedTooEarly() {
+        set("{\"ttl\":\"54s\",\"jitter\":0}");
+        a.redis().loseMessages(); // So that its copy's age comes from the test's clock alone.
+        a.scheduler().alwaysDraw(0.9999999999999999);
+        loadSlowly(Duration.ofMillis(300));
+
+        pass(Duration.ofMillis(46_200 - 300));
+        a.get(region);
+        settle();
+        assertThat(catalog.queries()).isZero();
+
+        pass(Duration.ofSeconds(2));
+        a.get(region);
+        catalog.awaitQueries(1);
+    }
+
     @Test
     void promise2AColdKeyCostsOneQuery() {
         catalog.closeGate();
@@ -86,9 +104,7 @@ class ExpiryTest extends FleetTest {
     @Test
     void promise2WaitersAreWokenByTheResultAndNotByPolling() {
         fleet.forEach(member -> member.scheduler().stopPolling());
-        catalog.closeGate();
-        var leader = a.getLater(region);
-        catalog.awaitQueries(1);
+        var leader = startQuery(a);
         var waiters = send(2, List.of(b, c));
         // One wait each for the request, and one for its flight.
         Eventually.until(() -> b.scheduler().waits() >= 2 && c.scheduler().waits() >= 2);
@@ -101,9 +117,7 @@ class ExpiryTest extends FleetTest {
 
     @Test
     void promise2ASlowHolderKeepsItsLease() {
-        catalog.closeGate();
-        var leader = a.getLater(region);
-        catalog.awaitQueries(1);
+        var leader = startQuery(a);
         var waiter = b.getLater(region);
 
         // Twenty polls outlast two leases.
@@ -116,9 +130,7 @@ class ExpiryTest extends FleetTest {
 
     /** XFetch scales with the last query's time, which is nothing on a clock that stands still. */
     private void loadSlowly(Duration cost) {
-        catalog.closeGate();
-        var first = a.getLater(region);
-        catalog.awaitQueries(1);
+        var first = startQuery(a);
         pass(cost);
         catalog.openGate();
         first.join();

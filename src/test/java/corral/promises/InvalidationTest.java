@@ -169,9 +169,7 @@ class InvalidationTest extends FleetTest {
 
     /** Leaves instance a with a query at the gate that will return the old price, 1. */
     private CompletableFuture<Reply> startQueryThenReprice() {
-        catalog.closeGate();
-        var request = a.getLater(region);
-        catalog.awaitQueries(1);
+        var request = startQuery(a);
         catalog.letNewQueriesPass();
         catalog.reprice(region, 2);
         return request;

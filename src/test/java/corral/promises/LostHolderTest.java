@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import corral.support.Eventually;
 import corral.support.FleetTest;
 import corral.support.Http.Reply;
+import corral.support.Member;
 import corral.support.ServiceProcess;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 /** Promises 3, 4 and 16: the instance that holds the lease is killed, paused or told to stop. */
@@ -17,9 +19,7 @@ class LostHolderTest extends FleetTest {
     @Test
     void promise3OneSuccessorTakesOverAColdKeyFromAKilledProcess() {
         try (ServiceProcess doomed = newProcess()) {
-            catalog.closeGate();
-            var lost = doomed.getLater(region);
-            catalog.awaitQueries(1);
+            var lost = startQuery(doomed);
             catalog.letNewQueriesPass();
             var waiters = send(30, fleet);
             awaitWaiters(30);
@@ -56,9 +56,7 @@ class LostHolderTest extends FleetTest {
 
     @Test
     void promise4ALateHolderDoesNotOverwriteANewerValue() {
-        catalog.closeGate();
-        var late = a.getLater(region);
-        catalog.awaitQueries(1);
+        var late = startQuery(a);
         a.redis().freeze();
         catalog.letNewQueriesPass();
         catalog.reprice(region, 2);
@@ -83,9 +81,7 @@ class LostHolderTest extends FleetTest {
         for (boolean failing : List.of(false, true)) {
             a.invalidate(region);
             catalog.resetCount();
-            catalog.closeGate();
-            var late = a.getLater(region);
-            catalog.awaitQueries(1);
+            var late = startQuery(a);
             redis.holdLease(region, "successor", Duration.ofMinutes(1));
             long before = redis.calls("evalsha");
             Eventually.until(() -> redis.calls("evalsha") > before + 1); // Its renewals.
@@ -102,9 +98,7 @@ class LostHolderTest extends FleetTest {
 
     @Test
     void promise4AValueThatSleptThroughALongPauseIsNotServedAsNew() {
-        catalog.closeGate();
-        var beforePause = a.getLater(region);
-        catalog.awaitQueries(1);
+        var beforePause = startQuery(a);
         catalog.reprice(region, 2);
         pass(Duration.ofMinutes(10));
         var afterPause = a.getLater(region);
@@ -121,7 +115,7 @@ class LostHolderTest extends FleetTest {
     @Test
     void promise16SigtermDrainsRequestsAndThenReleasesTheLease() {
         String cold = catalog.newRegion();
-        try (ServiceProcess stopping = newProcess()) {
+        try (ServiceProcess stopping = newProcess("--pricing.cache.query-timeout=1m")) {
             warm();
             pass(UNTIL_STALE);
             catalog.closeGate();
@@ -144,6 +138,25 @@ class LostHolderTest extends FleetTest {
             stopping.child().awaitExit();
             assertThat(redis.calls("del")).isEqualTo(deletes + 1);
             assertThat(redis.lease(region)).isNull();
+        }
+    }
+
+    @Test
+    void promise16ARefreshThatEndsWithinTheGraceIsStored() {
+        try (Member stopping = newMember(Duration.ZERO).start()) {
+            warm();
+            catalog.reprice(region, 2);
+            pass(UNTIL_STALE);
+            assertThat(startQuery(stopping).join().isHit()).isTrue();
+            stopping.scheduler().forgetWaiters();
+
+            // Its clock stands still, so the grace lasts until the gate opens.
+            var stopped = CompletableFuture.runAsync(stopping.instance()::close);
+            Eventually.until(() -> stopping.scheduler().waits() > 0 || stopped.isDone());
+            catalog.openGate();
+            stopped.join();
+
+            assertThat(redis.entry(region)).contains(":2.00,");
         }
     }
 }

@@ -101,6 +101,20 @@ class PostgresOutageTest extends FleetTest {
     }
 
     @Test
+    void promise8TheFleetMakesOneAttemptASecondAtMost() {
+        warm();
+        catalog.failQueries(true);
+        pass(UNTIL_STALE);
+
+        for (int second = 1; second <= 3; second++) {
+            assertThat(replies(send(6, fleet))).allMatch(reply -> reply.price() == 1);
+            settle();
+            assertThat(catalog.queries()).isEqualTo(second);
+            pass(Duration.ofSeconds(1));
+        }
+    }
+
+    @Test
     @ExtendWith(OutputCaptureExtension.class)
     void promise8TheBreakerSparesAFailingDatabaseFromManyKeys(CapturedOutput log) {
         List<String> regions = catalog.newRegions(30);
@@ -143,9 +157,7 @@ class PostgresOutageTest extends FleetTest {
 
     @Test
     void promise9And10AHungQueryIsStoppedInPostgresAndAllItsWaitersFinish() {
-        catalog.closeGate();
-        var leader = a.getLater(region);
-        catalog.awaitQueries(1);
+        var leader = startQuery(a);
         assertThat(catalog.activeQueries()).isEqualTo(1);
         var waiters = send(30, fleet);
 
@@ -160,9 +172,7 @@ class PostgresOutageTest extends FleetTest {
     @Test
     void promise10AQueryWhoseConnectionIsCutStopsLongBeforeItsTimeout() {
         try (var patient = newMember(Duration.ZERO).start("--pricing.cache.query-timeout=5m")) {
-            catalog.closeGate();
-            var request = patient.getLater(region);
-            catalog.awaitQueries(1);
+            var request = startQuery(patient);
 
             patient.postgres().cut();
 

@@ -23,12 +23,15 @@ class WarmUpTest extends FleetTest {
         try (Member joiner = newMember(Duration.ZERO)) {
             var starting = CompletableFuture.runAsync(() -> joiner.start(
                     "--pricing.cache.warm-up-timeout=20s", "--pricing.cache.regions=" + region + ", " + cold));
-            catalog.awaitQueries(1);
+            try {
+                catalog.awaitQueries(1);
 
-            assertThat(joiner.isReady()).isFalse();
-            assertThat(joiner.metric("pricing_cache_limiter_in_use")).isEqualTo(1);
-            catalog.openGate();
-            starting.join();
+                assertThat(joiner.isReady()).isFalse();
+                assertThat(joiner.metric("pricing_cache_limiter_in_use")).isEqualTo(1);
+            } finally {
+                catalog.openGate();
+                starting.join();
+            }
 
             assertThat(joiner.isReady()).isTrue();
             joiner.redis().cut();

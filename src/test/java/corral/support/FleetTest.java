@@ -70,14 +70,15 @@ public abstract class FleetTest {
     }
 
     /** A fourth instance, as a process that can be signalled. Its clock is real. */
-    protected static ServiceProcess newProcess() {
-        return newProcess(List.of());
+    protected static ServiceProcess newProcess(String... settings) {
+        return newProcess(List.of(), settings);
     }
 
-    protected static ServiceProcess newProcess(List<String> launcher) {
+    protected static ServiceProcess newProcess(List<String> launcher, String... settings) {
         List<String> arguments = new ArrayList<>(catalog.database().arguments());
         arguments.addAll(redisServer.arguments());
         arguments.add("--pricing.cache.regions=" + catalog.newRegion());
+        arguments.addAll(List.of(settings));
         ServiceProcess process = ServiceProcess.startUnder(launcher, arguments).awaitReady();
         catalog.resetCount();
         return process;
@@ -109,6 +110,14 @@ public abstract class FleetTest {
         settle();
         fleet.forEach(member -> member.scheduler().forgetWaiters());
         catalog.resetCount();
+    }
+
+    /** Closes the gate, asks this instance for the region, and returns once its query is held there. */
+    protected CompletableFuture<Reply> startQuery(Service instance) {
+        catalog.closeGate();
+        CompletableFuture<Reply> request = instance.getLater(region);
+        catalog.awaitQueries(1);
+        return request;
     }
 
     /** Sends this many requests for the region at once, spread over these instances. */

@@ -20,9 +20,7 @@ class LockStrategyTest extends FleetTest {
 
     @Test
     void aDeadHolderStallsItsWaitersUntilItsLockRunsOut() {
-        catalog.closeGate();
-        var holder = a.getLater(region);
-        catalog.awaitQueries(1);
+        var holder = startQuery(a);
         assertThat(redis.commands().pttl(leaseKey(region))).isBetween(1500L, 3000L);
         String lock = redis.lease(region);
         a.redis().cut();
@@ -53,9 +51,7 @@ class LockStrategyTest extends FleetTest {
 
     @Test
     void aLateHolderLeavesItsSuccessorsLockButOverwritesItsValue() {
-        catalog.closeGate();
-        var late = a.getLater(region);
-        catalog.awaitQueries(1);
+        var late = startQuery(a);
         catalog.letNewQueriesPass();
         catalog.reprice(region, 2);
         redis.commands().del(leaseKey(region));

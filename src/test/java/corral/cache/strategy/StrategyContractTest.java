@@ -72,9 +72,7 @@ class StrategyContractTest extends FleetTest {
 
     @Test
     void anInvalidationHoldsAgainstAQueryInFlight() {
-        catalog.closeGate();
-        var old = a.getLater(region);
-        catalog.awaitQueries(1);
+        var old = startQuery(a);
         catalog.reprice(region, 2);
 
         b.invalidate(region);

@@ -16,9 +16,7 @@ class XFetchStrategyTest extends FleetTest {
     @BeforeEach
     void loadAValue() {
         set("{\"strategy\":\"xfetch\",\"jitter\":0}");
-        catalog.closeGate();
-        var first = a.getLater(region);
-        catalog.awaitQueries(1);
+        var first = startQuery(a);
         a.scheduler().advance(Duration.ofSeconds(4));
         catalog.openGate();
         first.join();
