@@ -23,6 +23,9 @@ public final class Arena implements AutoCloseable {
     public static final List<String> JVM = List.of(
             "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xms512m", "-Xmx512m", "-Xmn256m", "-XX:+AlwaysPreTouch");
 
+    /** More than any contender's timers send Redis in a second, and less than a backlog does. */
+    private static final int IDLE_COMMANDS = 400;
+
     /** One run as its clients and Postgres saw it. */
     public record Run(Recording recording, PricesDatabase.Queries queries, Duration length) {
         public double queriesPerTtl() {
@@ -77,7 +80,7 @@ public final class Arena implements AutoCloseable {
     /** Takes the contender through many quick expiries, so that its code is loaded and compiled. */
     public void warmUp(Contender contender, Duration length) throws InterruptedException {
         empty(contender.withTtl(Duration.ofMillis(200)), REGION, Duration.ofMillis(50));
-        load.run(1500, length, () -> PATH, new Recording());
+        run(REGION, 1500, length);
     }
 
     /** Puts the contender in force with nothing cached, no query running and the counts at zero. */
@@ -121,19 +124,15 @@ public final class Arena implements AutoCloseable {
     /** The instances still work on requests that the client gave up on, and the next run would get the blame. */
     private void finishBacklog() throws InterruptedException {
         database.drain();
-        double before;
-        double after = requestsFinished();
+        long before;
         do {
-            before = after;
+            before = redisCommands();
             SECONDS.sleep(1);
-            after = requestsFinished();
-        } while (after > before);
+        } while (redisCommands() - before > IDLE_COMMANDS);
     }
 
-    private double requestsFinished() {
-        return fleet.instances().stream()
-                .mapToDouble(instance -> instance.metric("pricing_cache_requests_seconds_count"))
-                .sum();
+    private long redisCommands() {
+        return Long.parseLong(redis.info("total_commands_processed"));
     }
 
     @Override

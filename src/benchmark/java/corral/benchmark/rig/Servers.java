@@ -19,9 +19,7 @@ public final class Servers implements AutoCloseable {
 
     /** The command line of a service that uses this database and the Redis. */
     public List<String> arguments(PricesDatabase database, String... more) {
-        // Tomcat's own default, so that no contender's herd is held back at the door.
-        List<String> door = List.of("--server.tomcat.max-connections=8192");
-        return Stream.of(database.address().arguments(), redis.server().arguments(), door, List.of(more))
+        return Stream.of(database.address().arguments(), redis.server().arguments(), List.of(more))
                 .flatMap(List::stream)
                 .toList();
     }
