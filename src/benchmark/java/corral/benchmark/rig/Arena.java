@@ -85,9 +85,7 @@ public final class Arena implements AutoCloseable {
 
     /** Puts the contender in force with nothing cached, no query running and the counts at zero. */
     public void empty(Contender contender, String region, Duration delay) {
-        // The last run's herd may have left thousands of connections.
-        load.close();
-        load = new LoadGenerator(fleet.uris());
+        reconnect();
         fleet.revive();
         fleet.set(contender.settings());
         database.drain();
@@ -123,12 +121,19 @@ public final class Arena implements AutoCloseable {
 
     /** The instances still work on requests that the client gave up on, and the next run would get the blame. */
     private void finishBacklog() throws InterruptedException {
+        reconnect(); // Some are still in the accept queue, until the idle connections make room.
         database.drain();
         long before;
         do {
             before = redisCommands();
             SECONDS.sleep(1);
         } while (redisCommands() - before > IDLE_COMMANDS);
+    }
+
+    /** Drops the connections that a herd has left, which may be thousands. */
+    private void reconnect() {
+        load.close();
+        load = new LoadGenerator(fleet.uris());
     }
 
     private long redisCommands() {
