@@ -3,22 +3,14 @@ package corral.lab;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import com.sun.net.httpserver.HttpExchange;
-import com.sun.net.httpserver.HttpServer;
 import corral.lab.load.LoadGenerator;
 import corral.support.Haproxy;
 import corral.support.Http;
 import corral.support.Ports;
-import corral.support.Service;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -35,11 +27,9 @@ class ProxyTest {
         LOCAL
     }
 
-    private static final int HANG_UP = 0;
-
     private final Kind kind;
-    private final List<Stub> stubs = List.of(new Stub(), new Stub(), new Stub());
-    private final Stub faulty = stubs.get(0);
+    private final List<StubInstance> stubs = List.of(new StubInstance(), new StubInstance(), new StubInstance());
+    private final StubInstance faulty = stubs.get(0);
     private AutoCloseable proxy = () -> {};
     private int port;
 
@@ -59,7 +49,7 @@ class ProxyTest {
                     port,
                     () -> stubs.stream()
                             .filter(stub -> stub.ready)
-                            .map(Stub::port)
+                            .map(StubInstance::port)
                             .toList());
         }
     }
@@ -67,15 +57,12 @@ class ProxyTest {
     @AfterEach
     void stop() throws Exception {
         proxy.close();
-        stubs.forEach(stub -> {
-            stub.prices.stop(0);
-            stub.management.stop(0);
-        });
+        stubs.forEach(StubInstance::close);
     }
 
     @Test
     void aGetThatIsHungUpOnGoesToAnotherInstance() throws InterruptedException {
-        faulty.status = HANG_UP;
+        faulty.status = StubInstance.HANG_UP;
         assertThat(statuses(12)).containsOnly(200);
         assertThat(faulty.requests).hasPositiveValue();
     }
@@ -95,7 +82,7 @@ class ProxyTest {
 
     @Test
     void aPostIsNotRepeated() {
-        stubs.forEach(stub -> stub.status = HANG_UP);
+        stubs.forEach(stub -> stub.status = StubInstance.HANG_UP);
         // HAProxy may pass the hang-up on instead of answering.
         Http.send("POST", port, "/prices/eu", "").exceptionally(hungUp -> null).join();
         assertThat(stubs.stream().mapToInt(stub -> stub.requests.get()).sum()).isOne();
@@ -121,49 +108,5 @@ class ProxyTest {
                     response -> statuses.add(response.status()));
         }
         return statuses;
-    }
-
-    private static final class Stub implements Service {
-        final HttpServer prices = server();
-        final HttpServer management = server();
-        final AtomicInteger requests = new AtomicInteger();
-        volatile int status = 200;
-        volatile boolean ready = true;
-
-        Stub() {
-            prices.createContext("/prices", exchange -> {
-                requests.incrementAndGet();
-                answer(exchange, status);
-            });
-            management.createContext("/actuator/health/readiness", exchange -> answer(exchange, ready ? 200 : 503));
-        }
-
-        @Override
-        public int port() {
-            return prices.getAddress().getPort();
-        }
-
-        @Override
-        public int managementPort() {
-            return management.getAddress().getPort();
-        }
-
-        private static void answer(HttpExchange exchange, int status) throws IOException {
-            if (status != HANG_UP) {
-                exchange.sendResponseHeaders(status, -1);
-            }
-            exchange.close();
-        }
-
-        private static HttpServer server() {
-            try {
-                HttpServer server =
-                        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), Ports.free()), 0);
-                server.start();
-                return server;
-            } catch (IOException e) {
-                throw new UncheckedIOException(e);
-            }
-        }
     }
 }

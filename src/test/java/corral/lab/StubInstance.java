@@ -1,0 +1,67 @@
+package corral.lab;
+
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import corral.support.Ports;
+import corral.support.Service;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** What a proxy sees of an instance: a status that the test chooses, and readiness. */
+final class StubInstance implements Service {
+    static final int HANG_UP = 0;
+    static final int NEVER_ANSWER = -1;
+
+    final HttpServer prices = server();
+    final AtomicInteger requests = new AtomicInteger();
+    volatile int status = 200;
+    volatile boolean ready = true;
+    private final HttpServer management = server();
+
+    StubInstance() {
+        prices.createContext("/prices", exchange -> {
+            requests.incrementAndGet();
+            answer(exchange, status);
+        });
+        management.createContext("/actuator/health/readiness", exchange -> answer(exchange, ready ? 200 : 503));
+    }
+
+    @Override
+    public int port() {
+        return prices.getAddress().getPort();
+    }
+
+    @Override
+    public int managementPort() {
+        return management.getAddress().getPort();
+    }
+
+    void close() {
+        prices.stop(0);
+        management.stop(0);
+    }
+
+    private static void answer(HttpExchange exchange, int status) throws IOException {
+        if (status == NEVER_ANSWER) {
+            return;
+        }
+        if (status != HANG_UP) {
+            exchange.sendResponseHeaders(status, -1);
+        }
+        exchange.close();
+    }
+
+    private static HttpServer server() {
+        try {
+            HttpServer server =
+                    HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), Ports.free()), 1024);
+            server.start();
+            return server;
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}
