@@ -33,16 +33,12 @@ class ProxyLimitTest {
             for (int sent = 1; sent <= PER_INSTANCE * stubs.size(); sent++) {
                 load.send(0, "/prices/eu", System.nanoTime(), response -> {});
                 if (sent % 200 == 0) { // In steps, so that no accept queue overflows.
-                    await().until(this::held, Integer.valueOf(sent)::equals);
+                    await().until(() -> StubInstance.requestsTo(stubs), Integer.valueOf(sent)::equals);
                 }
             }
 
             assertThat(Http.get(proxy.port(), "/prices/eu").status()).isEqualTo(503);
             assertThat(stubs).allSatisfy(stub -> assertThat(stub.requests).hasValue(PER_INSTANCE));
         }
-    }
-
-    private int held() {
-        return stubs.stream().mapToInt(stub -> stub.requests.get()).sum();
     }
 }

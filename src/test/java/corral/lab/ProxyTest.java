@@ -85,7 +85,7 @@ class ProxyTest {
         stubs.forEach(stub -> stub.status = StubInstance.HANG_UP);
         // HAProxy may pass the hang-up on instead of answering.
         Http.send("POST", port, "/prices/eu", "").exceptionally(hungUp -> null).join();
-        assertThat(stubs.stream().mapToInt(stub -> stub.requests.get()).sum()).isOne();
+        assertThat(StubInstance.requestsTo(stubs)).isOne();
     }
 
     @Test

@@ -8,6 +8,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** What a proxy sees of an instance: a status that the test chooses, and readiness. */
@@ -27,6 +28,10 @@ final class StubInstance implements Service {
             answer(exchange, status);
         });
         management.createContext("/actuator/health/readiness", exchange -> answer(exchange, ready ? 200 : 503));
+    }
+
+    static int requestsTo(List<StubInstance> stubs) {
+        return stubs.stream().mapToInt(stub -> stub.requests.get()).sum();
     }
 
     @Override
