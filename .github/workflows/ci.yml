@@ -20,7 +20,7 @@ jobs:
           java-version: 17
           cache: maven
       # The runner brings Chrome and chromedriver. With CI set, a missing program fails its tests.
-      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends faketime haproxy prometheus redis-server
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends faketime haproxy nginx-light pgbouncer prometheus redis-server varnish
       - run: ./mvnw -B -ntp -Plint,containers verify
 
   compose:
