@@ -27,6 +27,12 @@ spring:
   mvc:
     servlet:
       load-on-startup: 1
+    formcontent:
+      filter:
+        enabled: false            # nothing here takes a form
+  servlet:
+    multipart:
+      enabled: false              # or an upload
   web:
     resources:
       add-mappings: false         # the jar holds the lab's pages, which this port must not serve
@@ -60,6 +66,7 @@ server:
     max-keep-alive-requests: -1
     max-connections: 1200         # a request holds over 100 KB, and virtual threads would put no limit on them
     accept-count: 1024
+    max-swallow-size: 100MB       # discarded after a 413, so that a client that is still sending can read the answer
     threads:
       max: 1200                   # before JDK 21: more than the 1,000 requests that may wait, so hits get one
 
@@ -74,6 +81,8 @@ management:
   endpoint:
     health:
       show-details: always
+      probes:
+        add-additional-paths: true  # /livez and /readyz on the prices port
   health:
     # The stock checks would block on a dead server, and call an instance down that is still serving.
     db:

@@ -1,6 +1,7 @@
 package corral.prices;
 
 import static corral.cache.Durations.format;
+import static java.util.stream.Collectors.joining;
 
 import corral.cache.Cache;
 import corral.cache.CacheProperties;
@@ -10,7 +11,9 @@ import corral.cache.Switchboard;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -63,11 +66,17 @@ class PriceCacheEndpoint {
 
     @WriteOperation
     View change(@Nullable String strategy, @Nullable String ttl, @Nullable String jitter, @Nullable String guard) {
-        switchboard.change(now -> new Settings(
-                strategy == null ? now.strategy() : switchboard.named(strategy),
-                ttl == null ? now.ttl() : parse("ttl", ttl, PriceCacheEndpoint::duration, "a duration such as 10s"),
-                jitter == null ? now.jitter() : parse("jitter", jitter, Double::valueOf, "a share such as 0.1"),
-                guard == null ? now.guard() : parse("guard", guard, PriceCacheEndpoint::flag, "true or false")));
+        switchboard.change(now -> logged(
+                now,
+                new Settings(
+                        strategy == null ? now.strategy() : switchboard.named(strategy),
+                        ttl == null
+                                ? now.ttl()
+                                : parse("ttl", ttl, PriceCacheEndpoint::duration, "a duration such as 10s"),
+                        jitter == null ? now.jitter() : parse("jitter", jitter, Double::valueOf, "a share such as 0.1"),
+                        guard == null
+                                ? now.guard()
+                                : parse("guard", guard, PriceCacheEndpoint::flag, "true or false"))));
         return show();
     }
 
@@ -80,6 +89,23 @@ class PriceCacheEndpoint {
         cache.invalidate(parsed.code());
     }
 
+    private static Settings logged(Settings from, Settings to) {
+        String changes = Stream.of(
+                        difference(
+                                "strategy",
+                                from.strategy().name(),
+                                to.strategy().name()),
+                        difference("ttl", format(from.ttl()), format(to.ttl())),
+                        difference("jitter", from.jitter(), to.jitter()),
+                        difference("guard", from.guard(), to.guard()))
+                .flatMap(Optional::stream)
+                .collect(joining(", "));
+        if (!changes.isEmpty()) {
+            SwitchLog.switched(changes);
+        }
+        return to;
+    }
+
     private static <T> T parse(String name, String text, Function<String, @Nullable T> parser, String choices) {
         try {
             T value = parser.apply(text.strip());
@@ -90,6 +116,10 @@ class PriceCacheEndpoint {
             // Reported below, in the setting's own terms.
         }
         throw new InvalidSettingException(name, text, choices);
+    }
+
+    private static Optional<String> difference(String name, Object from, Object to) {
+        return from.equals(to) ? Optional.empty() : Optional.of(name + " from " + from + " to " + to);
     }
 
     private static Duration duration(String text) {

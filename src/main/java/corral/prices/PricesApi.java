@@ -38,6 +38,7 @@ class PricesApi {
                         schema = @Schema(type = "integer")),
                 @Header(name = "Cache-Control", description = "RFC 9111 and 5861", schema = @Schema(type = "string")),
                 @Header(name = "Cache-Status", description = "RFC 9211", schema = @Schema(type = "string")),
+                @Header(name = "X-Accel-Expires", description = "For nginx", schema = @Schema(type = "string")),
                 @Header(name = "ETag", description = "For If-None-Match", schema = @Schema(type = "string"))
             })
     @ApiResponse(responseCode = "304", description = "If-None-Match names these prices", content = @Content)

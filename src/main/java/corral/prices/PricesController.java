@@ -59,11 +59,13 @@ class PricesController {
         if (body == null) {
             throw region.notFound();
         }
-        response.setHeader(HttpHeaders.AGE, Long.toString(answer.age().toSeconds()));
+        boolean notModified = clientHas(body, request.getHeader(HttpHeaders.IF_NONE_MATCH));
+        response.setHeader(HttpHeaders.AGE, CacheHeaders.age(answer));
         response.setHeader(HttpHeaders.CACHE_CONTROL, CacheHeaders.cacheControl(answer));
+        response.setHeader("X-Accel-Expires", CacheHeaders.nginxExpiry(answer, notModified));
         response.setHeader("Cache-Status", CacheHeaders.cacheStatus(answer));
         response.setHeader(HttpHeaders.ETAG, '"' + body.digest() + '"');
-        if (clientHas(body, request.getHeader(HttpHeaders.IF_NONE_MATCH))) {
+        if (notModified) {
             response.setStatus(HttpServletResponse.SC_NOT_MODIFIED);
             return;
         }

@@ -4,6 +4,7 @@ import corral.cache.InvalidSettingException;
 import corral.cache.StoreException;
 import corral.cache.UnavailableException;
 import java.time.Duration;
+import org.apache.tomcat.util.http.InvalidParameterException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.CacheControl;
 import org.springframework.http.HttpHeaders;
@@ -36,6 +37,11 @@ class Problems extends ResponseEntityExceptionHandler {
     @ExceptionHandler
     ResponseEntity<Object> invalidSetting(InvalidSettingException e) {
         return problem(HttpStatus.BAD_REQUEST, e.getMessage(), HttpHeaders.EMPTY);
+    }
+
+    @ExceptionHandler(InvalidParameterException.class)
+    ResponseEntity<Object> malformedQuery() {
+        return problem(HttpStatus.BAD_REQUEST, "The query string is malformed.", HttpHeaders.EMPTY);
     }
 
     @Override

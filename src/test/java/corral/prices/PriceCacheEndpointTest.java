@@ -5,10 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.support.FleetTest;
 import corral.support.Http;
+import corral.support.Member;
+import java.time.Duration;
 import java.util.Locale;
+import java.util.UUID;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import tools.jackson.databind.JsonNode;
 
 class PriceCacheEndpointTest extends FleetTest {
@@ -20,9 +26,44 @@ class PriceCacheEndpointTest extends FleetTest {
         JsonNode settings = a.actuator("pricecache/").json();
         assertThat(settings.toString())
                 .startsWith("{\"strategy\":\"single-flight\",\"ttl\":\"5s\",\"jitter\":0.0,\"guard\":false");
-        assertThat(a.get(region).header("Cache-Control")).isEqualTo("max-age=5");
+        assertThat(a.get(region).header("Cache-Control")).isEqualTo("max-age=5, stale-while-revalidate=0");
         assertThat(a.metric("pricing_cache_strategy", "single-flight")).isEqualTo(1);
         assertThat(b.actuator("pricecache").json().get("strategy").asString()).isEqualTo("layered");
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void everySwitchIsLoggedWithWhoMadeIt(CapturedOutput log) {
+        int before = log.length();
+
+        a.set("{\"strategy\":\"LOCK\",\"ttl\":5,\"jitter\":0.1}");
+        a.set("{\"strategy\":\"lock\"}");
+        a.set("{\"strategy\":\"ttl\",\"guard\":\"maybe\"}");
+        a.set("{\"jitter\":0,\"guard\":false}");
+
+        assertThat(log.toString().substring(before).lines().filter(line -> line.contains("switched")))
+                .satisfiesExactly(
+                        first -> assertThat(first)
+                                .endsWith("127.0.0.1 switched strategy from layered to lock, ttl from 60s to 5s"),
+                        second -> assertThat(second)
+                                .endsWith("127.0.0.1 switched jitter from 0.1 to 0.0, guard from true to false"));
+    }
+
+    @Test
+    @ExtendWith(OutputCaptureExtension.class)
+    void theDemosFaultSwitchesAreLoggedToo(CapturedOutput log) {
+        try (Member demo = newMember(Duration.ZERO).start("--spring.profiles.active=demo")) {
+            String fault = "{\"duration\":\"1s\",\"ticket\":\"" + new UUID(0, 0) + "\"}";
+            int port = demo.managementPort();
+
+            Http.send("POST", port, "/actuator/faults/slow", fault, "Content-Type", "application/json")
+                    .join();
+            Http.send("DELETE", port, "/actuator/faults", "").join();
+
+            assertThat(log.toString())
+                    .containsSubsequence(
+                            "127.0.0.1 switched the fault slow on for 1s", "127.0.0.1 switched the faults off");
+        }
     }
 
     @ParameterizedTest

@@ -38,6 +38,18 @@ class PricesApiTest extends FleetTest {
     }
 
     @Test
+    void ageIsRoundedSoThatNoCacheIsToldOfMoreLifeThanIsLeft() {
+        set("{\"jitter\":0}");
+        a.redis().loseMessages();
+        a.get(region);
+
+        pass(Duration.ofMillis(18_100));
+
+        assertHeaders(a.get(region), 19, "corral; hit; ttl=41");
+        assertThat(a.get(region).header("X-Accel-Expires")).isEqualTo("40");
+    }
+
+    @Test
     void aRegionMayBeTypedInAnyCaseWithSpacesOrATrailingSlash() {
         String body = a.get(region).body();
 

@@ -1,9 +1,10 @@
 package corral.production;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import com.google.common.io.Closer;
+import corral.support.Connection;
 import corral.support.Eventually;
 import corral.support.FleetTest;
 import corral.support.Http;
@@ -12,9 +13,10 @@ import corral.support.Member;
 import corral.support.Ports;
 import corral.support.PostgresServer;
 import corral.support.TcpProxy;
+import java.io.EOFException;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.Socket;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.Test;
@@ -58,21 +60,49 @@ class SafeDefaultsTest extends FleetTest {
                 .noneMatch(bean -> bean.getClass().getName().matches("corral\\.(demo|lab)\\..*"));
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"/livez", "/readyz", "/readyz/"})
+    void theProbesAreOnThePublicPortAndShowNoDetails(String path) {
+        Http.Reply reply = Http.get(a.port(), path);
+
+        assertThat(reply.body()).isEqualTo("{\"status\":\"UP\"}");
+        assertThat(reply.header("Cache-Control")).isEqualTo("no-store");
+    }
+
     /** Without the limit, a few thousand requests at once fill a 256 MB heap. */
     @Test
-    void aConnectionPastTheLimitWaitsForAnotherToClose() throws IOException {
-        try (Member member = newMember(Duration.ZERO).start();
-                Closer sockets = Closer.create()) {
-            Socket first = new Socket(InetAddress.getLoopbackAddress(), member.port());
-            for (int open = 1; open < 1200; open++) {
-                sockets.register(new Socket(InetAddress.getLoopbackAddress(), member.port()));
+    void idleConnectionsMakeWayForANewClientOnBothPorts() throws IOException {
+        try (Closer connections = Closer.create()) {
+            Connection used = connections.register(new Connection(c.port()));
+            assertThat(used.request("GET /prices").reply().status()).isEqualTo(200);
+            Connection unfinished = connections.register(new Connection(c.managementPort()));
+            unfinished.send("GET /actu");
+            for (int open = 1; open < 2000; open++) {
+                connections.register(new Connection(c.port()));
+                connections.register(new Connection(c.managementPort()));
             }
-            var request = member.getLater(region);
 
-            await().during(Duration.ofSeconds(2)).until(() -> !request.isDone());
+            Connection reader = connections.register(new Connection(c.port()));
+            Connection operator = connections.register(new Connection(c.managementPort()));
 
-            first.close();
-            assertThat(request.join().price()).isEqualTo(1);
+            assertThat(reader.request("GET /prices/" + region).reply().status()).isEqualTo(200);
+            assertThat(operator.request("GET /actuator/health").reply().status())
+                    .isEqualTo(200);
+            assertThatExceptionOfType(EOFException.class).isThrownBy(used::reply);
+            assertThatExceptionOfType(EOFException.class).isThrownBy(unfinished::reply);
+        }
+    }
+
+    @Test
+    void theManualsReadOnlySettingLeavesScrapesAndClosesEverySwitch() throws IOException {
+        String setting = "--management.endpoints.access.max-permitted=read-only";
+        assertThat(Files.readString(Path.of("docs/metrics.md"))).contains(setting);
+        try (Member member = newMember(Duration.ZERO).start(setting)) {
+            assertThat(member.metric("pricing_cache_strategy", "layered")).isEqualTo(1);
+            assertThat(member.set("{\"strategy\":\"ttl\"}").status()).isEqualTo(405);
+            assertThat(member.invalidate(region).status()).isIn(404, 405);
+            assertThat(member.metric("pricing_cache_invalidations_total")).isZero();
+            assertThat(member.actuator("pricecache").body()).contains("\"strategy\":\"layered\"");
         }
     }
 

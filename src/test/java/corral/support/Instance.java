@@ -27,6 +27,7 @@ public final class Instance implements Service, AutoCloseable {
                 "--management.server.port=" + managementPort,
                 "--logging.level.root=warn",
                 "--logging.level.corral.cache=info",
+                "--logging.level.corral.prices.SwitchLog=info",
                 "--pricing.cache.warm-up-timeout=0");
     }
 
