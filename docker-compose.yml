@@ -1,5 +1,8 @@
 # The whole demo: `docker compose up`, then open http://localhost:8090.
 # Ports: PRICES_PORT, LAB_PORT, GRAFANA_PORT and PROMETHEUS_PORT. See docs/experiments.md.
+#
+# Every service restarts unless it was stopped, so a reboot brings back the whole demo or none of it.
+# Mounts have `z` for hosts with SELinux. Health checks and Grafana ignore any HTTP proxy that Docker passes in.
 name: corral
 
 x-build: &build
@@ -19,19 +22,19 @@ x-pricing: &pricing
   environment:
     <<: *environment
     SPRING_PROFILES_ACTIVE: demo
-    # For the proxy, Prometheus and the lab. The port is not published.
+    # For Prometheus and the lab. The port is not published.
     MANAGEMENT_SERVER_ADDRESS: 0.0.0.0
   volumes:
     # Spring reads ./config before the jar, so an edit to application.yml needs only a restart.
-    - ./src/main/resources:/app/config:ro
+    - ./src/main/resources:/app/config:ro,z
   # The lab has instances kill themselves, which process 1 cannot do.
   init: true
-  restart: on-failure
+  restart: unless-stopped
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
   healthcheck:
-    test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8081/actuator/health/readiness"]
+    test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:8080/readyz"]
     interval: 2s
     # The first start writes the demo rows.
     start_period: 5m
@@ -43,8 +46,9 @@ services:
 
   proxy:
     image: haproxy:3.2.22-alpine
+    restart: unless-stopped
     volumes:
-      - ./src/main/docker/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro
+      - ./src/main/docker/haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro,z
     ports:
       - 127.0.0.1:${PRICES_PORT:-8080}:8080
     # The image's own stop signal waits for idle keep-alive connections.
@@ -54,12 +58,13 @@ services:
       pricing-2: { condition: service_healthy }
       pricing-3: { condition: service_healthy }
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8080/prices"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:8080/prices"]
       interval: 2s
       start_period: 1m
 
   postgres:
     image: postgres:17.11-alpine
+    restart: unless-stopped
     command: [postgres, -c, shared_preload_libraries=pg_stat_statements]
     environment:
       POSTGRES_DB: corral
@@ -76,6 +81,7 @@ services:
 
   redis:
     image: redis:8.2.9-alpine
+    restart: unless-stopped
     command: [redis-server, --save, "", --maxmemory, 128mb]
     healthcheck:
       test: [CMD, redis-cli, -e, ping]
@@ -84,17 +90,19 @@ services:
 
   prometheus:
     image: prom/prometheus:v3.13.1
+    restart: unless-stopped
     volumes:
-      - ./grafana/prometheus:/etc/prometheus:ro
+      - ./grafana/prometheus:/etc/prometheus:ro,z
     ports:
       - 127.0.0.1:${PROMETHEUS_PORT:-9090}:9090
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:9090/-/ready"]
       interval: 2s
       start_period: 1m
 
   grafana:
     image: grafana/grafana:12.3.3
+    restart: unless-stopped
     environment:
       GF_AUTH_ANONYMOUS_ENABLED: "true"
       GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
@@ -107,22 +115,25 @@ services:
       GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
       GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
       GF_LOG_LEVEL: warn
+      NO_PROXY: "*"
+      no_proxy: "*"
     volumes:
-      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro
-      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro
-      - ./grafana/dashboards:/etc/grafana/dashboards:ro
+      - ./grafana/provisioning/datasources:/etc/grafana/provisioning/datasources:ro,z
+      - ./grafana/provisioning/dashboards:/etc/grafana/provisioning/dashboards:ro,z
+      - ./grafana/dashboards:/etc/grafana/dashboards:ro,z
     ports:
       - 127.0.0.1:${GRAFANA_PORT:-3000}:3000
     depends_on:
       prometheus: { condition: service_healthy }
     healthcheck:
-      test: [CMD, curl, -fsS, "http://127.0.0.1:3000/api/health"]
+      test: [CMD, curl, --noproxy, "*", -fsS, "http://127.0.0.1:3000/api/health"]
       interval: 2s
       start_period: 3m
 
   # Starts last, so that the log ends with its list of addresses.
   lab:
     build: *build
+    restart: unless-stopped
     command: [java, -cp, corral.jar, corral.lab.LabApplication]
     environment:
       <<: *environment
@@ -141,7 +152,7 @@ services:
       proxy: { condition: service_healthy }
       grafana: { condition: service_healthy }
     healthcheck:
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8090/api/state"]
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:8090/api/state"]
       interval: 2s
       start_period: 2m
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Checks a running `docker compose up` from the outside. Needs curl and jq.
 set -euo pipefail
+export no_proxy='*'
 
 prices=http://127.0.0.1:${PRICES_PORT:-8080}
 lab=http://127.0.0.1:${LAB_PORT:-8090}
@@ -22,6 +23,7 @@ eventually() {
 }
 
 eventually "prices come through the proxy" '.categories | length > 0' "$prices/prices/eu"
+eventually "readiness is on the prices port" '.status == "UP"' "$prices/readyz"
 eventually "traffic flows" 'any(.samples[]; .requests > 0 and .errors == 0)' "$lab/api/state"
 eventually "three instances are ready" '[.instances[].settings | values] | length == 3' "$lab/api/state"
 

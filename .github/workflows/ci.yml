@@ -40,5 +40,13 @@ jobs:
           docker compose restart pricing-1 pricing-2 pricing-3
           timeout 120 sh -c 'until curl -fsS localhost:8090/api/state |
             jq -e "all(.instances[]; .settings.strategy == \"xfetch\")"; do sleep 2; done'
+      - name: The image builds without buildx
+        run: DOCKER_BUILDKIT=0 docker build -f src/main/docker/Dockerfile .
+      - name: A stopped demo stays stopped when Docker restarts
+        run: |
+          docker compose stop
+          sudo systemctl restart docker
+          sleep 10
+          test -z "$(docker compose ps --quiet)"
       - if: failure()
         run: docker compose logs --tail 200

@@ -4,7 +4,8 @@ COPY pom.xml ./
 COPY db db
 COPY src/main src/main
 # These goals, unlike `package`, do not download the tests' embedded servers.
-RUN --mount=type=cache,target=/root/.m2,sharing=locked mvn -B -ntp compile jar:jar spring-boot:repackage
+# A cache mount would save downloads, but a Docker without the buildx plugin refuses one.
+RUN mvn -B -ntp compile jar:jar spring-boot:repackage
 # Unpacked, the jar starts sooner, and the lab's main class can be put on a plain class path.
 RUN java -Djarmode=tools -jar target/corral.jar extract --destination app
 

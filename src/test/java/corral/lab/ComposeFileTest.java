@@ -51,7 +51,7 @@ class ComposeFileTest {
                 .toList();
         assertThat(mounts).isNotEmpty().allSatisfy(mount -> {
             assertThat(Path.of(mount.substring(0, mount.indexOf(':')))).exists();
-            assertThat(mount).endsWith(":ro");
+            assertThat(mount).endsWith(":ro,z"); // Without z, a host with SELinux denies the container its files.
         });
     }
 
@@ -94,9 +94,7 @@ class ComposeFileTest {
                 FLEET.stream().map(name -> name + ":" + managementPort).toList();
         assertThat(services.propertyNames()).containsAll(FLEET);
         assertThat(all("\\n +server \\S+ (.*)", read(HAPROXY)))
-                .isEqualTo(FLEET.stream()
-                        .map(name -> name + ":" + pricesPort + " port " + managementPort)
-                        .toList());
+                .isEqualTo(FLEET.stream().map(name -> name + ":" + pricesPort).toList());
         assertThat(strings(yaml(PROMETHEUS).at("/scrape_configs/0/static_configs/0/targets")))
                 .isEqualTo(management);
         assertThat(all("http://([^,]+)", env("lab", "LAB_INSTANCES"))).isEqualTo(management);
@@ -122,12 +120,63 @@ class ComposeFileTest {
     void everyHealthCheckAsksItsOwnService() {
         services.forEach(service -> assertThat(service.has("healthcheck")).isTrue());
         webPorts.forEach((name, port) -> assertThat(healthCheck(name)).contains("http://127.0.0.1:" + port + "/"));
-        FLEET.forEach(name -> assertThat(healthCheck(name))
-                .endsWith("http://127.0.0.1:" + managementPort + "/actuator/health/readiness"));
+        FLEET.forEach(name -> assertThat(healthCheck(name)).endsWith("http://127.0.0.1:" + pricesPort + "/readyz"));
         assertThat(healthCheck("postgres"))
                 .endsWith("-U " + env("postgres", "POSTGRES_USER") + " -d " + env("postgres", "POSTGRES_DB"));
         services.findValues("depends_on")
                 .forEach(needed -> assertThat(services.propertyNames()).containsAll(needed.propertyNames()));
+    }
+
+    /** Docker hands its client's proxy settings to every container. */
+    @Test
+    void nothingInsideGoesThroughTheHostsHttpProxy() {
+        assertThat(services.propertyNames().stream().map(this::healthCheck).filter(check -> check.contains("http://")))
+                .isNotEmpty()
+                .allMatch(check -> check.startsWith("CMD wget -Y off ") || check.startsWith("CMD curl --noproxy * "));
+        assertThat(env("grafana", "NO_PROXY")).isEqualTo("*");
+    }
+
+    /** Docker restarts an {@code on-failure} container after a reboot even if it was stopped by hand. */
+    @Test
+    void afterARebootTheDemoIsEitherStoppedOrWhole() {
+        services.properties()
+                .forEach(
+                        service -> assertThat(service.getValue().path("restart").asString(""))
+                                .as(service.getKey())
+                                .isEqualTo("unless-stopped"));
+    }
+
+    @Test
+    void theImageBuildsWithoutBuildx() {
+        assertThat(read(text(services, "/lab/build/dockerfile")))
+                .doesNotContainPattern("(?m)^(RUN|COPY|ADD|FROM) +(--from=\\S+ +)?--(?!from=|chown=)")
+                .doesNotContain("<<", "# syntax");
+        services.findValues("build")
+                .forEach(build -> assertThat(build.propertyNames()).containsOnly("context", "dockerfile"));
+    }
+
+    /** Grafana ignores soft limits on these, and zooms in until a flat line fills the panel with teeth. */
+    @Test
+    void everyLogarithmicAxisHasFixedEnds() {
+        assertThat(panels().map(panel -> panel.at("/fieldConfig/defaults"))
+                        .filter(axis -> axis.at("/custom/scaleDistribution/type")
+                                .asString("")
+                                .endsWith("log")))
+                .hasSize(2)
+                .allSatisfy(axis -> {
+                    assertThat(axis.propertyNames()).contains("min", "max");
+                    assertThat(axis.get("custom").propertyNames()).doesNotContain("axisSoftMin", "axisSoftMax");
+                });
+    }
+
+    @Test
+    void aHeatmapHasItsUnitWhereGrafanaReadsIt() {
+        assertThat(panels().filter(panel -> text(panel, "/type").equals("heatmap")))
+                .isNotEmpty()
+                .allSatisfy(panel -> {
+                    assertThat(panel.at("/options/cellValues").has("unit")).isTrue();
+                    assertThat(panel.at("/fieldConfig/defaults").has("unit")).isFalse();
+                });
     }
 
     @Test
@@ -153,6 +202,13 @@ class ComposeFileTest {
                 .allSatisfy(source -> assertThat(Path.of(source)).exists());
         assertThat(dockerfile.substring(dockerfile.lastIndexOf("FROM "))).containsPattern("\\nUSER [1-9]");
         assertThat(strings(services.at("/lab/command"))).endsWith(LabApplication.class.getName());
+    }
+
+    private static Stream<JsonNode> panels() {
+        return JsonMapper.shared()
+                .readTree(read("grafana/dashboards/stampede.json"))
+                .get("panels")
+                .valueStream();
     }
 
     private Path onHost(String service, String containerPath) {

@@ -12,7 +12,7 @@ import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
-/** Past its connection limit an instance says nothing, so compose's proxy has to refuse first. */
+/** Past its connection limit an instance takes seconds to refuse, so compose's proxy refuses first. */
 class ProxyLimitTest {
 
     private static final int PER_INSTANCE = 1000;

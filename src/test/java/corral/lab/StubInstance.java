@@ -20,14 +20,13 @@ final class StubInstance implements Service {
     final AtomicInteger requests = new AtomicInteger();
     volatile int status = 200;
     volatile boolean ready = true;
-    private final HttpServer management = server();
 
     StubInstance() {
         prices.createContext("/prices", exchange -> {
             requests.incrementAndGet();
             answer(exchange, status);
         });
-        management.createContext("/actuator/health/readiness", exchange -> answer(exchange, ready ? 200 : 503));
+        prices.createContext("/readyz", exchange -> answer(exchange, ready ? 200 : 503));
     }
 
     static int requestsTo(List<StubInstance> stubs) {
@@ -41,12 +40,11 @@ final class StubInstance implements Service {
 
     @Override
     public int managementPort() {
-        return management.getAddress().getPort();
+        throw new UnsupportedOperationException("A proxy needs only the prices port");
     }
 
     void close() {
         prices.stop(0);
-        management.stop(0);
     }
 
     private static void answer(HttpExchange exchange, int status) throws IOException {

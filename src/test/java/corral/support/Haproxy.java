@@ -23,11 +23,8 @@ public record Haproxy(Child child, int port) implements AutoCloseable {
             String configuration = Files.readString(Path.of("src/main/docker/haproxy.cfg"))
                     .replace("bind :8080", "bind 127.0.0.1:" + port);
             for (int i = 0; i < SERVERS; i++) {
-                boolean present = i < instances.size();
-                configuration = configuration.replace(
-                        "pricing-" + (i + 1) + ":8080 port 8081",
-                        "127.0.0.1:" + (present ? instances.get(i).port() : Ports.free()) + " port "
-                                + (present ? instances.get(i).managementPort() : Ports.free()));
+                int instance = i < instances.size() ? instances.get(i).port() : Ports.free();
+                configuration = configuration.replace("pricing-" + (i + 1) + ":8080", "127.0.0.1:" + instance);
             }
             Files.writeString(folder.resolve("haproxy.cfg"), configuration);
         } catch (IOException e) {
