@@ -11,14 +11,23 @@
   </parent>
 
   <groupId>corral</groupId>
-  <artifactId>corral</artifactId>
-  <version>0.1.0</version>
+  <artifactId>corral-parent</artifactId>
+  <version>0.2.0</version>
+  <packaging>pom</packaging>
   <name>Corral</name>
   <description>A pricing service that shows a cache stampede and ships the cure</description>
 
+  <modules>
+    <module>starter</module>
+    <module>src</module>
+  </modules>
+
   <properties>
     <java.version>17</java.version>
-    <resilience4j.version>2.4.0</resilience4j.version>
+    <guava.version>33.8.0-jre</guava.version>
+    <!-- These two let spring-boot:test-run and -Dtest=... be typed here, although each concerns one module. -->
+    <spring-boot.run.skip>true</spring-boot.run.skip>
+    <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <corral.servers>embedded</corral.servers>
   </properties>
 
@@ -34,82 +43,8 @@
     </dependencies>
   </dependencyManagement>
 
+  <!-- Both modules test on real servers. -->
   <dependencies>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-web</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-data-redis</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-jdbc</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-actuator</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springframework.boot</groupId>
-      <artifactId>spring-boot-starter-flyway</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.flywaydb</groupId>
-      <artifactId>flyway-core</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.flywaydb</groupId>
-      <artifactId>flyway-database-postgresql</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.postgresql</groupId>
-      <artifactId>postgresql</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>io.micrometer</groupId>
-      <artifactId>micrometer-registry-prometheus</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.springdoc</groupId>
-      <artifactId>springdoc-openapi-starter-webmvc-api</artifactId>
-      <version>3.2.0</version>
-    </dependency>
-    <dependency>
-      <groupId>com.github.ben-manes.caffeine</groupId>
-      <artifactId>caffeine</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>com.google.guava</groupId>
-      <artifactId>guava</artifactId>
-      <version>33.8.0-jre</version>
-    </dependency>
-    <dependency>
-      <groupId>io.github.resilience4j</groupId>
-      <artifactId>resilience4j-bulkhead</artifactId>
-      <version>${resilience4j.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>io.github.resilience4j</groupId>
-      <artifactId>resilience4j-circuitbreaker</artifactId>
-      <version>${resilience4j.version}</version>
-    </dependency>
-    <dependency>
-      <groupId>org.hdrhistogram</groupId>
-      <artifactId>HdrHistogram</artifactId>
-      <version>2.2.2</version>
-    </dependency>
-    <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-codec-http</artifactId>
-    </dependency>
-    <dependency>
-      <groupId>org.webjars.npm</groupId>
-      <artifactId>uplot</artifactId>
-      <version>1.6.30</version>
-    </dependency>
-
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-test</artifactId>
@@ -134,11 +69,6 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.seleniumhq.selenium</groupId>
-      <artifactId>selenium-chrome-driver</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>org.testcontainers</groupId>
       <artifactId>testcontainers-postgresql</artifactId>
       <scope>test</scope>
@@ -146,16 +76,6 @@
   </dependencies>
 
   <build>
-    <finalName>corral</finalName>
-    <resources>
-      <resource>
-        <directory>src/main/resources</directory>
-      </resource>
-      <resource>
-        <directory>db</directory>
-        <targetPath>db</targetPath>
-      </resource>
-    </resources>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
@@ -177,10 +97,6 @@
             <corral.servers>${corral.servers}</corral.servers>
           </systemPropertyVariables>
         </configuration>
-      </plugin>
-      <plugin>
-        <groupId>org.springframework.boot</groupId>
-        <artifactId>spring-boot-maven-plugin</artifactId>
       </plugin>
     </plugins>
   </build>
@@ -210,57 +126,19 @@
       </dependencies>
     </profile>
 
-    <!-- ./mvnw -Pbenchmark; see docs/benchmarks.md. It builds in its own folder, so no other build sees it. -->
+    <!-- ./mvnw -Pbenchmark; see docs/benchmarks.md. src/pom.xml has the rest of this profile. -->
     <profile>
       <id>benchmark</id>
-      <properties>
-        <run>short</run>
-      </properties>
-      <dependencies>
-        <dependency>
-          <groupId>com.alicp.jetcache</groupId>
-          <artifactId>jetcache-redis-lettuce</artifactId>
-          <version>2.7.8</version>
-          <scope>test</scope>
-        </dependency>
-      </dependencies>
       <build>
         <defaultGoal>test-compile exec:exec</defaultGoal>
-        <directory>${project.basedir}/target/benchmark-build</directory>
-        <testResources>
-          <testResource>
-            <directory>src/benchmark/resources</directory>
-          </testResource>
-        </testResources>
         <plugins>
-          <plugin>
-            <groupId>org.codehaus.mojo</groupId>
-            <artifactId>build-helper-maven-plugin</artifactId>
-            <executions>
-              <execution>
-                <goals>
-                  <goal>add-test-source</goal>
-                </goals>
-                <configuration>
-                  <sources>
-                    <source>src/benchmark/java</source>
-                  </sources>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
           <plugin>
             <groupId>org.codehaus.mojo</groupId>
             <artifactId>exec-maven-plugin</artifactId>
             <version>3.6.4</version>
             <configuration>
               <executable>${java.home}/bin/java</executable>
-              <classpathScope>test</classpathScope>
-              <!-- The load generator shares the cores, so it should finish compiling early and seldom collect. -->
-              <commandlineArgs>
-                -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g -Xmx1g -Xmn768m -XX:+AlwaysPreTouch
-                -classpath %classpath corral.benchmark.Benchmark ${run}
-              </commandlineArgs>
+              <skip>true</skip>
             </configuration>
           </plugin>
         </plugins>
@@ -279,10 +157,11 @@
             <groupId>com.diffplug.spotless</groupId>
             <artifactId>spotless-maven-plugin</artifactId>
             <version>3.11.0</version>
+            <inherited>false</inherited>
             <configuration>
               <java>
                 <includes>
-                  <include>src/*/java/**/*.java</include>
+                  <include>**/java/**/*.java</include>
                 </includes>
                 <palantirJavaFormat>
                   <version>2.90.0</version>

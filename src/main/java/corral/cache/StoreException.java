@@ -1,9 +1,0 @@
-package corral.cache;
-
-/** The store refused or did not answer. A command that timed out may still have run. */
-public final class StoreException extends RuntimeException {
-
-    public StoreException(Throwable cause) {
-        super("The shared store is unavailable", cause, false, false);
-    }
-}

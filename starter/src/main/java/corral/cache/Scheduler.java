@@ -1,0 +1,33 @@
+package corral.cache;
+
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Future;
+
+/** The cache's only source of time, chance and threads, so that a test can supply all three. */
+public interface Scheduler {
+
+    @FunctionalInterface
+    interface Timer {
+        void cancel();
+    }
+
+    /** A monotonic clock, whose origin means nothing. The cache never reads a wall clock. */
+    Duration now();
+
+    /** A draw from [0, 1). */
+    double random();
+
+    /** Starts the task on another thread, or returns false if none is free. */
+    boolean tryRun(Runnable task);
+
+    /** Repeats the task with this pause before each run. */
+    Timer every(Duration pause, Runnable task);
+
+    /** Returns whether the future ended in time. Throws {@link UnavailableException} if interrupted. */
+    boolean await(Future<?> future, Duration timeout);
+
+    default void sleep(Duration duration) {
+        await(new CompletableFuture<Void>(), duration);
+    }
+}

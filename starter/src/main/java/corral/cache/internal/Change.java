@@ -1,0 +1,21 @@
+package corral.cache.internal;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that one instance tells the others. Hearing it twice, late or out of order does no harm.
+ *
+ * @param key null for every key
+ * @param at on the store's clock, in microseconds
+ */
+public record Change(Kind kind, @Nullable String key, long at) {
+
+    public enum Kind {
+        /** Entries stamped up to this time are wrong. */
+        INVALIDATED,
+        /** Entries stamped up to this time are to be loaded again, and served meanwhile. */
+        MARKED,
+        /** An entry with this stamp was stored. */
+        STORED
+    }
+}

@@ -1,0 +1,101 @@
+package corral.cache.internal;
+
+import corral.cache.internal.Change.Kind;
+import java.time.Duration;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Carries invalidations and refresh marks to the fleet and from it, and queues those that the store refuses. */
+final class Changes<V> {
+
+    /** Past this many, a change is queued for all keys instead. */
+    static final int MAX_QUEUED = 10_000;
+
+    private record Queued(Kind kind, @Nullable String key) {}
+
+    private static final Queued CLEAR = new Queued(Kind.INVALIDATED, null);
+
+    private final Store store;
+    private final NearCache<V> near;
+
+    /** Each value is new each time, so that a change which is repeated while it is being sent stays queued. */
+    private final Map<Queued, Object> queue = new ConcurrentHashMap<>();
+
+    private volatile boolean caughtUp;
+
+    Changes(Store store, NearCache<V> near) {
+        this.store = store;
+        this.near = near;
+    }
+
+    /** Applies the change here, and returns whether the store recorded it for the fleet. */
+    boolean send(Kind kind, @Nullable String key) {
+        try {
+            apply(new Change(kind, key, store.record(kind, key)));
+            return true;
+        } catch (StoreException away) {
+            enqueue(kind, key);
+            return false;
+        }
+    }
+
+    /** The change is queued before it is applied, so that no read can slip an old entry in between. */
+    void enqueue(Kind kind, @Nullable String key) {
+        queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), new Object());
+        if (key == null) {
+            near.all().forEach(state -> state.advanceAlone(kind));
+        } else {
+            KeyState<V> state = near.find(key);
+            if (state != null) {
+                state.advanceAlone(kind);
+            }
+        }
+    }
+
+    void apply(Change change) {
+        String key = change.key();
+        Marks marks = key == null ? near.marks : near.find(key);
+        if (marks != null) {
+            marks.advance(change.kind(), change.at());
+        }
+    }
+
+    /** Runs every second. It makes up for lost messages, and sends what is queued. */
+    void catchUp(Duration longestLife) {
+        try {
+            store.changes(longestLife).forEach(this::apply);
+            caughtUp = true;
+            sendQueued();
+        } catch (StoreException away) {
+            // The next second tries again.
+        }
+    }
+
+    /**
+     * Whether the store's entry for the key can be believed. It cannot be while the store lacks an invalidation that
+     * was made here, nor before this instance has learnt when the cache was last cleared.
+     */
+    boolean trustsStore(String key) {
+        return caughtUp
+                && (queue.isEmpty()
+                        || !(queue.containsKey(CLEAR) || queue.containsKey(new Queued(Kind.INVALIDATED, key))));
+    }
+
+    int queued() {
+        return queue.size();
+    }
+
+    private void sendQueued() {
+        Map<Queued, Object> batch = Map.copyOf(queue);
+        if (batch.containsKey(CLEAR)) {
+            apply(new Change(Kind.INVALIDATED, null, store.record(Kind.INVALIDATED, null)));
+            batch.forEach(queue::remove);
+            return;
+        }
+        batch.forEach((change, ticket) -> {
+            apply(new Change(change.kind(), change.key(), store.record(change.kind(), change.key())));
+            queue.remove(change, ticket);
+        });
+    }
+}

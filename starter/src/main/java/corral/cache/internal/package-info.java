@@ -1,0 +1,5 @@
+/** The engine. It is not API, and imports neither Spring, Redis nor Micrometer. Start reading at Engine. */
+@NullMarked
+package corral.cache.internal;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,121 @@
+package corral.cache.redis;
+
+import corral.cache.CacheProperties;
+import corral.cache.internal.Change;
+import corral.cache.internal.Change.Kind;
+import corral.cache.internal.Store;
+import corral.cache.internal.StoredEntry;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** One cache's {@link Store} on Redis. Each operation on a key is one Lua script. */
+public final class RedisStore implements Store {
+
+    private static final String NO_TOKEN = "";
+    private static final byte[] NO_ENTRY = {};
+
+    private final RedisConnection redis;
+    private final RedisKeys keys;
+    private final ChangeLog log;
+
+    public RedisStore(RedisConnection redis, CacheProperties properties) {
+        this.redis = redis;
+        this.keys = RedisKeys.of(properties, redis.database());
+        this.log = new ChangeLog(redis, keys);
+    }
+
+    @Override
+    public Snapshot read(String key) {
+        return readOrLease(key, 0, NO_TOKEN, Duration.ZERO);
+    }
+
+    @Override
+    public Snapshot readOrLease(String key, long knownStamp, String token, Duration ttl) {
+        Reply reply = redis.run(Script.READ, keys.of(key), knownStamp, token, ttl.toMillis());
+        long stamp = reply.number(3);
+        return new Snapshot(
+                reply.number(0),
+                reply.number(1),
+                reply.number(2),
+                stamp,
+                EntryFormat.read(reply.bytes(4), stamp),
+                Holder.valueOf(reply.text(5)));
+    }
+
+    @Override
+    public void renew(String key, String token, Duration ttl) {
+        redis.runWithoutWaiting(Script.REPLACE_LEASE, List.of(keys.lease(key)), token, token, ttl.toMillis());
+    }
+
+    @Override
+    public void release(String key, String token, Duration failedFor) {
+        redis.run(Script.REPLACE_LEASE, List.of(keys.lease(key)), token, "failed", failedFor.toMillis());
+    }
+
+    @Override
+    public Written write(String key, StoredEntry entry, Duration keepFor, @Nullable String token) {
+        Reply reply = redis.run(
+                Script.WRITE,
+                keys.of(key),
+                entry.stamp(),
+                EntryFormat.body(entry),
+                keepFor.toMillis(),
+                Objects.requireNonNullElse(token, NO_TOKEN),
+                keys.channel(),
+                key);
+        return new Written(Verdict.valueOf(reply.text(0)), reply.number(1), reply.number(2));
+    }
+
+    @Override
+    public long record(Kind kind, @Nullable String key) {
+        return key == null ? log.changeAll(kind) : change(kind, key, NO_ENTRY, Duration.ZERO);
+    }
+
+    @Override
+    public long put(String key, StoredEntry entry, Duration keepFor) {
+        return change(Kind.INVALIDATED, key, EntryFormat.body(entry), keepFor);
+    }
+
+    @Override
+    public List<Change> changes(Duration longestLife) {
+        return log.catchUp(longestLife);
+    }
+
+    @Override
+    public void subscribe(Consumer<Change> subscriber) {
+        listen(keys.channel(), subscriber);
+        if (keys.database() != 0) {
+            // The first release announces invalidations here whatever its database. Such a message may be meant for
+            // another database, so it only makes this instance read the key again in its own.
+            listen(keys.unnumberedChannel(), change -> subscriber.accept(new Change(Kind.STORED, change.key(), -1)));
+        }
+    }
+
+    /** The key and the log are in different Cluster slots, so this takes two scripts. */
+    private long change(Kind kind, String key, byte[] body, Duration keepFor) {
+        Reply reply = redis.run(
+                Script.CHANGE,
+                keys.of(key),
+                Messages.start(kind),
+                log.rememberMillis(),
+                keys.channel(),
+                key,
+                body,
+                Math.max(1, keepFor.toMillis()));
+        redis.health().published(reply.text(1));
+        log.append(kind, key, reply.number(0));
+        return reply.number(0);
+    }
+
+    private void listen(String channel, Consumer<Change> subscriber) {
+        redis.subscribe(channel, message -> {
+            Change change = Messages.read(message);
+            if (change != null) {
+                subscriber.accept(change);
+            }
+        });
+    }
+}

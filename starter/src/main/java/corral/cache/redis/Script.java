@@ -1,0 +1,35 @@
+package corral.cache.redis;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.lettuce.core.codec.Base16;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import org.springframework.core.io.ClassPathResource;
+
+/** The Lua scripts. Each is safe to run twice, and returns a list. */
+enum Script {
+    READ("key", "read"),
+    WRITE("key", "write"),
+    CHANGE("key", "change"),
+    REPLACE_LEASE("replace-lease"),
+    CHANGE_ALL("change-all"),
+    APPEND("append"),
+    CATCH_UP("catch-up");
+
+    final String text;
+    final String digest;
+
+    Script(String... files) {
+        StringBuilder joined = new StringBuilder();
+        for (String file : files) {
+            try {
+                joined.append(new ClassPathResource(file + ".lua", Script.class).getContentAsString(UTF_8));
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        }
+        text = joined.toString();
+        digest = Base16.digest(text.getBytes(UTF_8));
+    }
+}

@@ -1,0 +1,176 @@
+package corral.cache.spring;
+
+import corral.cache.Cache;
+import corral.cache.CacheProperties;
+import corral.cache.Codec;
+import corral.cache.Corral;
+import corral.cache.Scheduler;
+import corral.cache.codec.ObjectCodecs;
+import corral.cache.internal.Engine;
+import corral.cache.redis.RedisConnection;
+import corral.cache.redis.RedisStore;
+import java.lang.reflect.Type;
+import java.util.Collection;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.context.SmartLifecycle;
+import org.springframework.core.ParameterizedTypeReference;
+
+/** Makes the named caches, and starts and stops them with the application. */
+public final class Caches implements Corral, SmartLifecycle, DisposableBean {
+
+    /** Each cache has timers and meters, so a name must not come from a request. */
+    public static final int MAX_CACHES = 1000;
+
+    /** @param valueType a declared type or a codec's class, to tell when one name is asked for in two ways */
+    private record Named(Engine<?> engine, Type valueType) {}
+
+    private final Configured configured;
+    private final RedisConnection redis;
+    private final Scheduler scheduler;
+    private final ObjectCodecs codecs;
+    private final Function<String, Tracing> listeners;
+    private final Map<String, Named> caches = new ConcurrentSkipListMap<>();
+
+    /** A cache works as soon as it is made, because a bean may use it while the application is still starting. */
+    private volatile boolean stopped;
+
+    Caches(
+            Configured configured,
+            RedisConnection redis,
+            Scheduler scheduler,
+            ObjectCodecs codecs,
+            Function<String, Tracing> listeners) {
+        this.configured = configured;
+        this.redis = redis;
+        this.scheduler = scheduler;
+        this.codecs = codecs;
+        this.listeners = listeners;
+    }
+
+    @Override
+    public <V> Cache<V> cache(String name, Class<V> type) {
+        return open(name, type, () -> codecs.forType(type), () -> configured.cache(name));
+    }
+
+    @Override
+    public <V> Cache<V> cache(String name, ParameterizedTypeReference<V> type) {
+        return open(name, type.getType(), () -> codecs.forType(type.getType()), () -> configured.cache(name));
+    }
+
+    @Override
+    public <V> Engine<V> cache(String name, Codec<V> codec) {
+        return open(name, codec.getClass(), () -> codec, () -> configured.cache(name));
+    }
+
+    @Override
+    public <V> Engine<V> cache(String name, Codec<V> codec, CacheProperties properties) {
+        return open(name, codec.getClass(), () -> codec, () -> properties);
+    }
+
+    public Optional<Engine<?>> find(String name) {
+        return Optional.ofNullable(caches.get(name)).map(Named::engine);
+    }
+
+    public Collection<String> names() {
+        return caches.keySet();
+    }
+
+    @Override
+    public synchronized void start() {
+        stopped = false;
+        if (!caches.isEmpty()) {
+            redis.start();
+        }
+        caches.values().forEach(named -> named.engine().start());
+    }
+
+    @Override
+    public synchronized void stop() {
+        if (!stopped) {
+            stopped = true;
+            caches.values().forEach(named -> named.engine().stop());
+            redis.stop();
+        }
+    }
+
+    @Override
+    public boolean isRunning() {
+        return !stopped;
+    }
+
+    /** Stops after the web server and message listeners have drained, and before connection pools in phase 0. */
+    @Override
+    public int getPhase() {
+        return 100;
+    }
+
+    /** An application that fails to start is destroyed without being stopped. */
+    @Override
+    public void destroy() {
+        stop();
+    }
+
+    @SuppressWarnings("unchecked") // The value type has just been compared.
+    private <V> Engine<V> open(String name, Type valueType, Supplier<Codec<V>> codec, Supplier<CacheProperties> properties) {
+        Named named = caches.get(name);
+        if (named == null) {
+            // Finding the listener may make beans, so it is done before the lock is taken.
+            named = make(checked(name), valueType, codec.get(), properties.get(), listeners.apply(name));
+        }
+        if (!named.valueType().equals(valueType)) {
+            throw new IllegalArgumentException("Cache '%s' was made for %s, and cannot also be used for %s."
+                    .formatted(name, named.valueType().getTypeName(), valueType.getTypeName()));
+        }
+        return (Engine<V>) named.engine();
+    }
+
+    private synchronized <V> Named make(
+            String name, Type valueType, Codec<V> codec, CacheProperties properties, Tracing listener) {
+        Named named = caches.get(name);
+        if (named != null) {
+            return named;
+        }
+        for (Named other : caches.values()) {
+            if (other.engine().properties().keyPrefix().equals(properties.keyPrefix())) {
+                throw new IllegalArgumentException("Caches '%s' and '%s' have the same key-prefix, and would share entries."
+                        .formatted(other.engine().name(), name));
+            }
+        }
+        Engine.check(properties, configured.strategies());
+        if (!stopped) {
+            redis.start();
+        }
+        Engine<V> engine = new Engine<>(
+                name,
+                properties,
+                codec,
+                new Engine.Surroundings(
+                        new RedisStore(redis, properties),
+                        scheduler,
+                        configured.strategies(),
+                        Outages::isOutage,
+                        listener));
+        listener.meters().bind(engine);
+        if (!stopped) {
+            engine.start();
+        }
+        named = new Named(engine, valueType);
+        caches.put(name, named);
+        return named;
+    }
+
+    private String checked(String name) {
+        if (name.isBlank() || name.length() > 200) {
+            throw new IllegalArgumentException("A cache's name has 1 to 200 characters.");
+        }
+        if (caches.size() >= MAX_CACHES) {
+            throw new IllegalArgumentException("An application can have " + MAX_CACHES + " caches.");
+        }
+        return name;
+    }
+}

@@ -1,0 +1,110 @@
+package corral.cache.spring;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import corral.cache.CacheProperties;
+import corral.cache.InvalidSettingException;
+import corral.cache.Strategy;
+import corral.cache.internal.Engine;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.core.env.Environment;
+
+/** The settings under {@code corral}. Every one is checked at start-up, also for caches that are made later. */
+final class Configured {
+
+    private static final String DEFAULTS = "corral.defaults";
+    private static final ConfigurationPropertyName CACHES = ConfigurationPropertyName.of("corral.caches");
+
+    private final Environment environment;
+    private final List<Strategy> strategies;
+    private final List<String> applicationPackages;
+
+    Configured(Environment environment, List<Strategy> strategies, List<String> applicationPackages) {
+        this.environment = environment;
+        this.strategies = strategies;
+        this.applicationPackages = applicationPackages;
+        SettingNames.check(
+                environment,
+                "corral",
+                place -> place.toString().equals(DEFAULTS) || CACHES.isAncestorOf(place),
+                "corral.defaults or corral.caches.<name>",
+                CacheSettings.names());
+        read(List.of(DEFAULTS));
+        for (ConfigurationPropertyName name : SettingNames.under(environment, "corral.caches")) {
+            if (name.getNumberOfElements() > 3) {
+                List<String> parts = new ArrayList<>();
+                for (int i = 2; i < name.getNumberOfElements() - 1; i++) {
+                    parts.add(name.getElement(i, Form.ORIGINAL));
+                }
+                cache(String.join(".", parts));
+            }
+        }
+    }
+
+    /** A key prefix that is not the cache's own is followed by the cache's name. */
+    CacheProperties cache(String name) {
+        List<String> own = List.of("corral.caches." + name, "corral.caches[" + name + "]");
+        CacheProperties properties = read(List.of(own.get(0), own.get(1), DEFAULTS));
+        return CacheSettings.text(environment, CacheSettings.fullName(environment, own, "key-prefix")) != null
+                ? properties
+                : CacheSettings.with(properties, Map.of("key-prefix", properties.keyPrefix() + ":" + escape(name)));
+    }
+
+    List<Strategy> strategies() {
+        return strategies;
+    }
+
+    List<String> allowedPackages() {
+        List<String> packages = new ArrayList<>(applicationPackages);
+        Binder.get(environment)
+                .bind("corral.allowed-packages", Bindable.listOf(String.class))
+                .ifBound(packages::addAll);
+        return packages;
+    }
+
+    Duration redisTimeout(String setting) {
+        String name = "corral.redis." + setting;
+        Duration timeout =
+                SettingText.duration(name, Objects.requireNonNullElse(CacheSettings.text(environment, name), "500ms"));
+        InvalidSettingException.check(name, timeout, Duration.ofMillis(1), Duration.ofMinutes(10));
+        return timeout;
+    }
+
+    private CacheProperties read(List<String> prefixes) {
+        Map<String, String> defaults = new HashMap<>();
+        String unnamed = applicationPackages.isEmpty() ? "application" : applicationPackages.get(0);
+        String application = environment.getProperty("spring.application.name", "").strip();
+        defaults.put("key-prefix", escape(application.isEmpty() ? unnamed : application));
+        // Spring reads a TTL of zero as no TTL at all. The nearest that we have is the longest.
+        Binder.get(environment)
+                .bind("spring.cache.redis.time-to-live", Duration.class)
+                .ifBound(ttl -> defaults.put("ttl", springTtl(ttl).toString()));
+        CacheProperties properties = CacheSettings.read(environment, prefixes, defaults);
+        try {
+            Engine.check(properties, strategies);
+        } catch (InvalidSettingException e) {
+            throw e.named(CacheSettings.fullName(environment, prefixes, e.name()));
+        }
+        return properties;
+    }
+
+    private static Duration springTtl(Duration ttl) {
+        return ttl.isZero() || ttl.isNegative() || ttl.compareTo(CacheProperties.LONGEST) > 0
+                ? CacheProperties.LONGEST
+                : ttl;
+    }
+
+    private static String escape(String name) {
+        return URLEncoder.encode(name, UTF_8).replace("+", "%20").replace("*", "%2A");
+    }
+}

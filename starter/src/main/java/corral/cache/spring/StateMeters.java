@@ -1,0 +1,66 @@
+package corral.cache.spring;
+
+import corral.cache.internal.Counts;
+import corral.cache.internal.Engine;
+import corral.cache.redis.RedisHealth;
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.concurrent.atomic.LongAdder;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
+
+/** One cache's meters that are read at each scrape, and so cost a request nothing. */
+record StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
+
+    void bind() {
+        for (String name : cache.strategies()) {
+            flag("strategy", "the strategy in force", () -> cache.strategy().equals(name), "strategy", name);
+        }
+        flag("guard.enabled", "a guard that is on", () -> cache.properties().guard());
+        gauge("limiter.in.use", "Loads holding a permit", () -> cache.vitals().guard().inUse());
+        gauge("limiter.limit", "Permits that the limiter has", () -> cache.vitals().guard().limit());
+        gauge("near.keys", "Keys in this instance's memory", () -> cache.vitals().nearKeys());
+        gauge("near.bytes", "The heap that those keys take, by estimate", () -> cache.vitals().nearBytes());
+        gauge("queued.changes", "Invalidations and marks that wait for Redis", () -> cache.vitals().queuedChanges());
+
+        Counts counts = cache.vitals().counts();
+        count("invalidations", "Invalidations that this instance recorded", counts.invalidations);
+        count("refreshes", "Refresh marks that this instance recorded", counts.marks);
+        count("fenced.writes", "Results that lost their lease or were invalidated on the way", counts.fenced);
+        count("lost.leases", "Leases that had run out or been evicted when their load ended", counts.lostLeases);
+        count("refusals", "Loads that the guard turned away", counts.limiterRefusals, "reason", "limiter");
+        count("refusals", "Loads that the guard turned away", counts.breakerRefusals, "reason", "breaker");
+
+        dependency("source", () -> cache.vitals().guard().condition().isDegraded(), () -> cache.vitals().breakerOpen());
+        dependency(
+                "redis",
+                () -> redis.condition().isDegraded() || cache.vitals().leases().isDegraded(),
+                redis::isBreakerOpen);
+    }
+
+    private void dependency(String name, BooleanSupplier degraded, BooleanSupplier breakerOpen) {
+        flag("degraded", "a dependency that is failing", degraded, "dependency", name);
+        flag("breaker.open", "a breaker that is open", breakerOpen, "dependency", name);
+    }
+
+    private void flag(String name, String meaning, BooleanSupplier isSet, String... tags) {
+        gauge(name, "1 for " + meaning + ", else 0", () -> isSet.getAsBoolean() ? 1 : 0, tags);
+    }
+
+    private void gauge(String name, String description, Supplier<Number> value, String... tags) {
+        Gauge.builder("corral.cache." + name, value)
+                .description(description)
+                .tag("cache", cache.name())
+                .tags(tags)
+                .register(registry);
+    }
+
+    private void count(String name, String description, LongAdder total, String... tags) {
+        FunctionCounter.builder("corral.cache." + name, total, LongAdder::sum)
+                .description(description)
+                .tag("cache", cache.name())
+                .tags(tags)
+                .register(registry);
+    }
+}

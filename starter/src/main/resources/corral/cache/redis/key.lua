@@ -1,0 +1,25 @@
+-- This opens each script that works on one key. Times are in microseconds.
+local entry_key, lease_key, invalidated_key, marked_key = KEYS[1], KEYS[2], KEYS[3], KEYS[4]
+
+-- An invalidated entry stays this many milliseconds, for the requests that were already waiting for it.
+local LINGER = 1000
+
+local time = redis.call('TIME')
+local now = time[1] * 1e6 + time[2]
+
+-- MGET reads a key of the wrong type as absent.
+local held = redis.call('MGET', lease_key, invalidated_key, marked_key)
+local holder, invalidated, marked = held[1], tonumber(held[2]) or 0, tonumber(held[3]) or 0
+
+-- Lua would write a large number with an exponent.
+local function whole(number)
+  return string.format('%.0f', number)
+end
+
+-- The stored entry's stamp, without reading its value. A stamp from the future has no knowable age, and counts as 0.
+local function stored_stamp()
+  local head = redis.pcall('GETRANGE', entry_key, 0, 31)
+  local stamp = type(head) == 'string' and tonumber(head:match('^2 (%d+) ')) or 0
+  return stamp <= now + 1000 and stamp or 0
+end
+
