@@ -2,7 +2,6 @@ package corral.support;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -11,8 +10,11 @@ import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeUnit;
 
 /** A loopback proxy that breaks connections in the ways that networks do. */
 public final class TcpProxy implements AutoCloseable {
@@ -25,6 +27,7 @@ public final class TcpProxy implements AutoCloseable {
     private volatile boolean cut;
     private volatile boolean frozen;
     private volatile boolean losingMessages;
+    private volatile Duration delay = Duration.ZERO;
     private volatile Runnable beforeReply = () -> {};
 
     public TcpProxy(String targetHost, int targetPort) {
@@ -62,9 +65,9 @@ public final class TcpProxy implements AutoCloseable {
         silenced.addAll(sockets);
     }
 
-    /** Holds back each chunk from the server for this long. */
-    public void delay(Duration delay) {
-        beforeEachReply(() -> Uninterruptibles.sleepUninterruptibly(delay));
+    /** Makes all that the server sends arrive this much later, as distance would. */
+    public void delay(Duration by) {
+        delay = by;
     }
 
     public void beforeEachReply(Runnable action) {
@@ -80,6 +83,7 @@ public final class TcpProxy implements AutoCloseable {
         cut = false;
         frozen = false;
         losingMessages = false;
+        delay = Duration.ZERO;
         beforeReply = () -> {};
     }
 
@@ -118,6 +122,7 @@ public final class TcpProxy implements AutoCloseable {
 
     private void pump(Socket from, Socket to, boolean fromServer) {
         byte[] buffer = new byte[16_384];
+        CompletableFuture<Void> onItsWay = CompletableFuture.completedFuture(null);
         try (from;
                 to) {
             to.setTcpNoDelay(true);
@@ -134,7 +139,11 @@ public final class TcpProxy implements AutoCloseable {
                         && !cut
                         && !silenced.contains(from)
                         && !(fromServer && losingMessages && isMessage(buffer, length))) {
-                    to.getOutputStream().write(buffer, 0, length);
+                    if (fromServer && !(delay.isZero() && onItsWay.isDone())) {
+                        onItsWay = sendLater(to, Arrays.copyOf(buffer, length), onItsWay);
+                    } else {
+                        to.getOutputStream().write(buffer, 0, length);
+                    }
                 }
             } while (length >= 0 && !cut);
         } catch (IOException | InterruptedException ended) {
@@ -142,6 +151,18 @@ public final class TcpProxy implements AutoCloseable {
         } finally {
             sockets.remove(from);
         }
+    }
+
+    private CompletableFuture<Void> sendLater(Socket to, byte[] chunk, CompletableFuture<Void> earlier) {
+        return new CompletableFuture<Void>()
+                .completeOnTimeout(null, delay.toNanos(), TimeUnit.NANOSECONDS)
+                .runAfterBoth(earlier, () -> {
+                    try {
+                        to.getOutputStream().write(chunk);
+                    } catch (IOException closed) {
+                        closeQuietly(to);
+                    }
+                });
     }
 
     private static boolean isMessage(byte[] chunk, int length) {

@@ -101,11 +101,18 @@ public final class Engine<V> implements Cache<V> {
             Result<V> result = hit != null ? hitOf(hit, arrived) : ask(key, load, inForce, arrived);
             if (result.outcome() != Outcome.HIT || inForce.properties().detailedMetrics()) {
                 listener.answered(
-                        inForce.strategy().name(), result.outcome(), scheduler.now().minus(arrived), result.age());
+                        inForce.strategy().name(),
+                        result.outcome(),
+                        scheduler.now().minus(arrived),
+                        result.age());
             }
             return result;
         } catch (UnavailableException e) {
-            listener.answered(inForce.strategy().name(), Outcome.UNAVAILABLE, scheduler.now().minus(arrived), null);
+            listener.answered(
+                    inForce.strategy().name(),
+                    Outcome.UNAVAILABLE,
+                    scheduler.now().minus(arrived),
+                    null);
             throw e instanceof Guard.LoaderFailure failure ? failure.thrown : e;
         }
     }

@@ -88,7 +88,8 @@ record Entries<V>(
         return verdict == Verdict.STORED ? state.isValid(copy) : near.keep(state, copy);
     }
 
-    private Verdict send(KeyState<V> state, StoredEntry entry, Copy<V> copy, Settings settings, @Nullable String token) {
+    private Verdict send(
+            KeyState<V> state, StoredEntry entry, Copy<V> copy, Settings settings, @Nullable String token) {
         Store.Written written = store.write(state.key, entry, settings.keepFor(entry), token);
         state.advance(written.invalidatedAt(), written.markedAt());
         Verdict verdict = written.verdict();

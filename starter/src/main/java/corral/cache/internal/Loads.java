@@ -26,7 +26,8 @@ final class Loads<V> {
     private record Ran<V>(@Nullable V value, boolean mayCache, long stamp, Duration started, Duration cost) {}
 
     /** The loads that a thread is inside, innermost first. */
-    private record Nesting(Loads<?> cache, String key, @Nullable Nesting outer) {}
+    private record Nesting(
+            Loads<?> cache, String key, @Nullable Nesting outer) {}
 
     private static final Logger log = LoggerFactory.getLogger(Loads.class);
     private static final ThreadLocal<@Nullable Nesting> nesting = new ThreadLocal<>();

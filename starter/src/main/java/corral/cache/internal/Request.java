@@ -50,7 +50,8 @@ final class Request<V> implements Slot {
         this.load = load;
         this.sharing = new Sharing(state, parts.listener());
         // Loads that wait for each other in a circle would wait for ever, so a nested read soon loads for itself.
-        Duration limit = Loads.isNested() ? Sharing.LONGEST_NESTED_WAIT : properties().waitLimit();
+        Duration limit =
+                Loads.isNested() ? Sharing.LONGEST_NESTED_WAIT : properties().waitLimit();
         this.patience = new Patience(scheduler, arrived, limit, parts.threads().waiters);
     }
 
@@ -111,7 +112,9 @@ final class Request<V> implements Slot {
         Backoff backoff = state.backoffAt(now);
         if (backoff != null && backoff.failure() != null && properties().failFast()) {
             throw new UnavailableException(
-                    backoff.failure().reason(), backoff.retryAt().minus(now), backoff.failure().getCause());
+                    backoff.failure().reason(),
+                    backoff.retryAt().minus(now),
+                    backoff.failure().getCause());
         }
         HeldLease held = (HeldLease) lease;
         Supplier<Loaded<V>> run = () -> parts.loads().run(state, settings, load, trigger, held);
@@ -225,7 +228,8 @@ final class Request<V> implements Slot {
             state.backoff = Backoff.whileAnotherLoads(scheduler.now());
             return present;
         } catch (UnavailableException e) {
-            if (isFresh(present.entry()) || isWithin(present.entry(), settings.staleness().longest())) {
+            if (isFresh(present.entry())
+                    || isWithin(present.entry(), settings.staleness().longest())) {
                 return present;
             }
             throw e;

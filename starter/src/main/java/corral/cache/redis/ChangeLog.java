@@ -86,7 +86,8 @@ final class ChangeLog {
                     allInvalidatedAt.get(),
                     allMarkedAt.get());
             from = reply.text(0);
-            changes.add(new Change(Kind.INVALIDATED, null, allInvalidatedAt.accumulateAndGet(reply.number(1), Math::max)));
+            changes.add(
+                    new Change(Kind.INVALIDATED, null, allInvalidatedAt.accumulateAndGet(reply.number(1), Math::max)));
             changes.add(new Change(Kind.MARKED, null, allMarkedAt.accumulateAndGet(reply.number(2), Math::max)));
             changes.add(new Change(Kind.MARKED, null, reply.number(3)));
             rememberFor = Duration.ofMillis(reply.number(4));

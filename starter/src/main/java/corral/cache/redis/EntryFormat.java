@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class EntryFormat {
 
-    private static final Pattern HEAD = Pattern.compile("2 \\d{1,18} (\\d{1,10}) (\\d{1,12}) (\\d{1,12}) (value|null)\n");
+    private static final Pattern HEAD =
+            Pattern.compile("2 \\d{1,18} (\\d{1,10}) (\\d{1,12}) (\\d{1,12}) (value|null)\n");
     private static final int LONGEST_HEAD = 80;
 
     private EntryFormat() {}

@@ -127,7 +127,8 @@ public final class RedisConnection {
     private static byte[][] bytes(Object[] items) {
         byte[][] encoded = new byte[items.length][];
         for (int i = 0; i < items.length; i++) {
-            encoded[i] = items[i] instanceof byte[] raw ? raw : items[i].toString().getBytes(UTF_8);
+            encoded[i] =
+                    items[i] instanceof byte[] raw ? raw : items[i].toString().getBytes(UTF_8);
         }
         return encoded;
     }

@@ -1,5 +1,7 @@
 package corral.cache.redis;
 
+import io.lettuce.core.ClientOptions;
+import io.lettuce.core.SslOptions;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -13,8 +15,6 @@ import org.springframework.data.redis.connection.RedisSentinelConfiguration;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
-import io.lettuce.core.ClientOptions;
-import io.lettuce.core.SslOptions;
 
 /**
  * Where the host's Redis is and how to log in, with Corral's own timeouts.
@@ -97,6 +97,8 @@ public record RedisTarget(
     }
 
     private static List<RedisNode> nodes(List<DataRedisConnectionDetails.Node> nodes) {
-        return nodes.stream().map(node -> new RedisNode(node.host(), node.port())).toList();
+        return nodes.stream()
+                .map(node -> new RedisNode(node.host(), node.port()))
+                .toList();
     }
 }

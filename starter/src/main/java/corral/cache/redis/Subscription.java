@@ -31,7 +31,9 @@ final class Subscription {
 
     /** The listener runs on Lettuce's thread, and must not block. */
     void add(String channel, Consumer<String> listener) {
-        listeners.computeIfAbsent(channel, unused -> new CopyOnWriteArrayList<>()).add(listener);
+        listeners
+                .computeIfAbsent(channel, unused -> new CopyOnWriteArrayList<>())
+                .add(listener);
     }
 
     void check(RedisClients clients) {

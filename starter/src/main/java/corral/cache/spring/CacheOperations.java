@@ -40,7 +40,8 @@ public final class CacheOperations {
             String redisBreaker,
             int queuedChanges) {}
 
-    public record Key(@Nullable Held near, @Nullable Held redis, boolean redisAnswered, boolean loading, boolean loadingHere) {}
+    public record Key(
+            @Nullable Held near, @Nullable Held redis, boolean redisAnswered, boolean loading, boolean loadingHere) {}
 
     public record Held(String age, String freshFor, boolean stale, boolean markedForRefresh) {}
 
@@ -79,7 +80,11 @@ public final class CacheOperations {
 
     /** Switches this instance until it restarts. It changes every setting that is given, or none if one is bad. */
     public Settings change(
-            String cache, @Nullable String strategy, @Nullable String ttl, @Nullable String jitter, @Nullable String guard) {
+            String cache,
+            @Nullable String strategy,
+            @Nullable String ttl,
+            @Nullable String jitter,
+            @Nullable String guard) {
         Map<String, String> given = new HashMap<>();
         given.compute("strategy", (name, absent) -> strategy);
         given.compute("ttl", (name, absent) -> ttl);
@@ -132,7 +137,8 @@ public final class CacheOperations {
                         .filter(cache.strip()::equalsIgnoreCase)
                         .findFirst()
                         .flatMap(caches::find))
-                .orElseThrow(() -> new NoSuchElementException("This instance has no such cache. It has " + names() + "."));
+                .orElseThrow(
+                        () -> new NoSuchElementException("This instance has no such cache. It has " + names() + "."));
     }
 
     private static String describe(Settings settings) {

@@ -116,7 +116,8 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     }
 
     @SuppressWarnings("unchecked") // The value type has just been compared.
-    private <V> Engine<V> open(String name, Type valueType, Supplier<Codec<V>> codec, Supplier<CacheProperties> properties) {
+    private <V> Engine<V> open(
+            String name, Type valueType, Supplier<Codec<V>> codec, Supplier<CacheProperties> properties) {
         Named named = caches.get(name);
         if (named == null) {
             // Finding the listener may make beans, so it is done before the lock is taken.
@@ -137,8 +138,9 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         }
         for (Named other : caches.values()) {
             if (other.engine().properties().keyPrefix().equals(properties.keyPrefix())) {
-                throw new IllegalArgumentException("Caches '%s' and '%s' have the same key-prefix, and would share entries."
-                        .formatted(other.engine().name(), name));
+                throw new IllegalArgumentException(
+                        "Caches '%s' and '%s' have the same key-prefix, and would share entries."
+                                .formatted(other.engine().name(), name));
             }
         }
         Engine.check(properties, configured.strategies());

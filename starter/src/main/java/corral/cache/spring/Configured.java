@@ -83,7 +83,8 @@ final class Configured {
     private CacheProperties read(List<String> prefixes) {
         Map<String, String> defaults = new HashMap<>();
         String unnamed = applicationPackages.isEmpty() ? "application" : applicationPackages.get(0);
-        String application = environment.getProperty("spring.application.name", "").strip();
+        String application =
+                environment.getProperty("spring.application.name", "").strip();
         defaults.put("key-prefix", escape(application.isEmpty() ? unnamed : application));
         // Spring reads a TTL of zero as no TTL at all. The nearest that we have is the longest.
         Binder.get(environment)

@@ -108,7 +108,8 @@ public final class CorralAutoConfiguration {
     static class WithMicrometer {
 
         @Bean
-        Meters.Factory corralMeters(ObjectProvider<MeterRegistry> registries, Scheduler scheduler, RedisConnection redis) {
+        Meters.Factory corralMeters(
+                ObjectProvider<MeterRegistry> registries, Scheduler scheduler, RedisConnection redis) {
             return name -> {
                 MeterRegistry registry = registries.getIfUnique();
                 return registry == null ? new Meters() {} : new EventMeters(name, registry, scheduler, redis.health());

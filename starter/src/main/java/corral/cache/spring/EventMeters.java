@@ -100,9 +100,11 @@ final class EventMeters implements Meters {
 
     private Series register(String strategy) {
         return new Series(
-                each(Outcome.values(), outcome -> timer("requests", "Time that requests spent in the cache", LATENCY)
-                        .tags("strategy", strategy, "outcome", outcome)
-                        .register(registry)),
+                each(
+                        Outcome.values(),
+                        outcome -> timer("requests", "Time that requests spent in the cache", LATENCY)
+                                .tags("strategy", strategy, "outcome", outcome)
+                                .register(registry)),
                 each(Trigger.values(), trigger -> loads(strategy, trigger, "success")),
                 each(Trigger.values(), trigger -> loads(strategy, trigger, "failure")),
                 timer("recompute", "Time that loads took, after the limiter", LATENCY)

@@ -34,7 +34,8 @@ public final class Outages {
             "org.springframework.web.reactive.function.client.WebClientRequestException");
 
     /** A check that failed for want of its server has still not allowed the caller. */
-    private static final Pattern REFUSALS = Pattern.compile("org\\.springframework\\.security\\..*|java\\.lang\\.SecurityException");
+    private static final Pattern REFUSALS =
+            Pattern.compile("org\\.springframework\\.security\\..*|java\\.lang\\.SecurityException");
 
     /** The classes of SQL state for a lost connection, a lack of resources, an operator's act and a system error. */
     private static final Pattern SQL_STATES = Pattern.compile("(08|53|57|58)...");
@@ -55,7 +56,9 @@ public final class Outages {
                 }
             }
             if (cause instanceof SQLException sql
-                    && SQL_STATES.matcher(Objects.requireNonNullElse(sql.getSQLState(), "")).matches()) {
+                    && SQL_STATES
+                            .matcher(Objects.requireNonNullElse(sql.getSQLState(), ""))
+                            .matches()) {
                 return true;
             }
         }

@@ -2,9 +2,9 @@ package corral.cache.spring;
 
 import corral.cache.InvalidSettingException;
 import corral.cache.spring.SettingNames.UnknownSettingException;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.diagnostics.AbstractFailureAnalyzer;
 import org.springframework.boot.diagnostics.FailureAnalysis;
-import org.jspecify.annotations.Nullable;
 
 /** Says in two lines, in place of a stack trace, which setting stopped start-up and what to type. */
 class SettingFailures extends AbstractFailureAnalyzer<InvalidSettingException> {

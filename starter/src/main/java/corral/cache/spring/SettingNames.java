@@ -39,14 +39,15 @@ public final class SettingNames {
             String places,
             Collection<String> settings) {
         for (ConfigurationPropertyName name : under(environment, root)) {
-            ConfigurationPropertyName whole = name.isNumericIndex(name.getNumberOfElements() - 1) ? name.getParent() : name;
+            ConfigurationPropertyName whole =
+                    name.isNumericIndex(name.getNumberOfElements() - 1) ? name.getParent() : name;
             String last = whole.getLastElement(Form.UNIFORM);
             Optional<String> setting = settings.stream()
                     .filter(known -> known.replace("-", "").equals(last))
                     .findAny();
             if (setting.isPresent() && !isPlace.test(whole.getParent())) {
-                throw new UnknownSettingException(
-                        "%s is in the wrong place. Indent %s directly under %s.".formatted(name, setting.get(), places));
+                throw new UnknownSettingException("%s is in the wrong place. Indent %s directly under %s."
+                        .formatted(name, setting.get(), places));
             }
             if (setting.isEmpty() && isPlace.test(whole.getParent())) {
                 throw new UnknownSettingException(
@@ -58,7 +59,8 @@ public final class SettingNames {
     /** Leaves out environment variables, whose names are ambiguous and may be meant for another program. */
     static List<ConfigurationPropertyName> under(Environment environment, String root) {
         ConfigurationPropertyName ancestor = ConfigurationPropertyName.of(root);
-        return StreamSupport.stream(ConfigurationPropertySources.get(environment).spliterator(), false)
+        return StreamSupport.stream(
+                        ConfigurationPropertySources.get(environment).spliterator(), false)
                 .filter(source -> !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource))
                 .flatMap(source ->
                         source instanceof IterableConfigurationPropertySource names ? names.stream() : Stream.empty())

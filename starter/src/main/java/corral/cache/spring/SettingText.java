@@ -37,7 +37,10 @@ public final class SettingText {
             new Unit("d|days?", 86_400_000_000_000L));
 
     private static final List<Unit> BYTES = List.of(
-            new Unit("b", 1), new Unit("k|kb|kib", 1 << 10), new Unit("|m|mb|mib", 1 << 20), new Unit("g|gb|gib", 1 << 30));
+            new Unit("b", 1),
+            new Unit("k|kb|kib", 1 << 10),
+            new Unit("|m|mb|mib", 1 << 20),
+            new Unit("g|gb|gib", 1 << 30));
 
     private static final Map<Class<?>, Kind> KINDS = Map.of(
             String.class,
@@ -84,7 +87,8 @@ public final class SettingText {
     private static long amount(String text, List<Unit> units) {
         Matcher amount = AMOUNT.matcher(text.toLowerCase(Locale.ROOT));
         Unit unit = units.stream()
-                .filter(known -> amount.matches() && known.names().matcher(amount.group(2)).matches())
+                .filter(known -> amount.matches()
+                        && known.names().matcher(amount.group(2)).matches())
                 .findAny()
                 .orElseThrow(IllegalArgumentException::new);
         return new BigDecimal(amount.group(1))
@@ -94,10 +98,13 @@ public final class SettingText {
     }
 
     private static double number(String text) {
-        return text.endsWith("%") ? Double.parseDouble(text.substring(0, text.length() - 1)) / 100 : Double.parseDouble(text);
+        return text.endsWith("%")
+                ? Double.parseDouble(text.substring(0, text.length() - 1)) / 100
+                : Double.parseDouble(text);
     }
 
     private static Boolean flag(String text) {
-        return Objects.requireNonNull(DefaultConversionService.getSharedInstance().convert(text, Boolean.class));
+        return Objects.requireNonNull(
+                DefaultConversionService.getSharedInstance().convert(text, Boolean.class));
     }
 }

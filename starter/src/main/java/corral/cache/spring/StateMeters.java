@@ -18,11 +18,26 @@ record StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
             flag("strategy", "the strategy in force", () -> cache.strategy().equals(name), "strategy", name);
         }
         flag("guard.enabled", "a guard that is on", () -> cache.properties().guard());
-        gauge("limiter.in.use", "Loads holding a permit", () -> cache.vitals().guard().inUse());
-        gauge("limiter.limit", "Permits that the limiter has", () -> cache.vitals().guard().limit());
-        gauge("near.keys", "Keys in this instance's memory", () -> cache.vitals().nearKeys());
-        gauge("near.bytes", "The heap that those keys take, by estimate", () -> cache.vitals().nearBytes());
-        gauge("queued.changes", "Invalidations and marks that wait for Redis", () -> cache.vitals().queuedChanges());
+        gauge(
+                "limiter.in.use",
+                "Loads holding a permit",
+                () -> cache.vitals().guard().inUse());
+        gauge(
+                "limiter.limit",
+                "Permits that the limiter has",
+                () -> cache.vitals().guard().limit());
+        gauge(
+                "near.keys",
+                "Keys in this instance's memory",
+                () -> cache.vitals().nearKeys());
+        gauge(
+                "near.bytes",
+                "The heap that those keys take, by estimate",
+                () -> cache.vitals().nearBytes());
+        gauge(
+                "queued.changes",
+                "Invalidations and marks that wait for Redis",
+                () -> cache.vitals().queuedChanges());
 
         Counts counts = cache.vitals().counts();
         count("invalidations", "Invalidations that this instance recorded", counts.invalidations);
@@ -32,7 +47,10 @@ record StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
         count("refusals", "Loads that the guard turned away", counts.limiterRefusals, "reason", "limiter");
         count("refusals", "Loads that the guard turned away", counts.breakerRefusals, "reason", "breaker");
 
-        dependency("source", () -> cache.vitals().guard().condition().isDegraded(), () -> cache.vitals().breakerOpen());
+        dependency(
+                "source",
+                () -> cache.vitals().guard().condition().isDegraded(),
+                () -> cache.vitals().breakerOpen());
         dependency(
                 "redis",
                 () -> redis.condition().isDegraded() || cache.vitals().leases().isDegraded(),

@@ -12,8 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
 
 /** Makes each load and each wait an observation, so that a trace shows who waited for what. A hit is neither. */
-record Tracing(String cache, ObservationRegistry registry, TaskDecorator decorator, Meters meters)
-        implements Listener {
+record Tracing(String cache, ObservationRegistry registry, TaskDecorator decorator, Meters meters) implements Listener {
 
     @Override
     public void answered(String strategy, Outcome outcome, Duration took, @Nullable Duration age) {

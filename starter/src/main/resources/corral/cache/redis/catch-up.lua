@@ -27,8 +27,9 @@ local function lacks(id)
   return id:find('-') and #redis.call('XRANGE', log_key, id, id) == 0
 end
 
--- This stores nothing, but is refused whenever a real write would be. So an idle instance knows Redis's state too.
+-- These store nothing, but are refused whenever a real write would be. So an idle instance knows Redis's state too.
 write('SET', log_key .. ':probe', '', 'XX')
+write('XADD', log_key .. ':probe', 'NOMKSTREAM', '*', 'm', '')
 
 if redis.call('EXISTS', log_key) == 0 then
   write('XADD', log_key, '*', 'm', 'start')
