@@ -4,6 +4,7 @@ import corral.cache.internal.Change.Kind;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /** Carries invalidations and refresh marks to the fleet and from it, and queues those that the store refuses. */
@@ -19,8 +20,10 @@ final class Changes<V> {
     private final Store store;
     private final NearCache<V> near;
 
-    /** Each value is new each time, so that a change which is repeated while it is being sent stays queued. */
-    private final Map<Queued, Object> queue = new ConcurrentHashMap<>();
+    /** Each change has a new ticket each time, so that one which is repeated while it is being sent stays queued. */
+    private final Map<Queued, Long> queue = new ConcurrentHashMap<>();
+
+    private final AtomicLong tickets = new AtomicLong();
 
     private volatile boolean caughtUp;
 
@@ -42,7 +45,7 @@ final class Changes<V> {
 
     /** The change is queued before it is applied, so that no read can slip an old entry in between. */
     void enqueue(Kind kind, @Nullable String key) {
-        queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), new Object());
+        queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), tickets.incrementAndGet());
         if (key == null) {
             near.all().forEach(state -> state.advanceAlone(kind));
         } else {
@@ -87,15 +90,16 @@ final class Changes<V> {
     }
 
     private void sendQueued() {
-        Map<Queued, Object> batch = Map.copyOf(queue);
+        Map<Queued, Long> batch = Map.copyOf(queue);
         if (batch.containsKey(CLEAR)) {
             apply(new Change(Kind.INVALIDATED, null, store.record(Kind.INVALIDATED, null)));
             batch.forEach(queue::remove);
             return;
         }
-        batch.forEach((change, ticket) -> {
+        batch.entrySet().stream().sorted(Map.Entry.comparingByValue()).forEach(oldest -> {
+            Queued change = oldest.getKey();
             apply(new Change(change.kind(), change.key(), store.record(change.kind(), change.key())));
-            queue.remove(change, ticket);
+            queue.remove(change, oldest.getValue());
         });
     }
 }

@@ -219,23 +219,26 @@ final class Request<V> implements Slot {
     /** The caller has a value to fall back on, so it waits for nobody else, and an outage does not fail it. */
     private Lookup refreshHere(Refresh planned, Lookup present) {
         refresh = null;
-        patience.leave();
+        Patience usual = patience;
         patience = new Patience(scheduler, scheduler.now(), Duration.ZERO, null);
         try {
             planned.task().run();
-            return loaded == null ? present : loaded.lookup();
         } catch (Patience.Exhausted anotherIsLoading) {
             state.backoff = Backoff.whileAnotherLoads(scheduler.now());
-            return present;
         } catch (UnavailableException e) {
-            if (isFresh(present.entry())
-                    || isWithin(present.entry(), settings.staleness().longest())) {
-                return present;
+            if (!isFresh(present.entry())
+                    && !isWithin(present.entry(), settings.staleness().longest())) {
+                throw e;
             }
-            throw e;
         } finally {
+            patience = usual;
             planned.whenDone().run();
         }
+        if (loaded != null) {
+            return loaded.lookup();
+        }
+        // The attempt took time, so the strategy must judge a value that is not fresh any more.
+        return isFresh(present.entry()) ? present : settings.strategy().get(this);
     }
 
     private void startRefresh() {

@@ -1,4 +1,4 @@
-package corral.simulation;
+package corral.cache.simulation;
 
 import corral.cache.Scheduler;
 import java.time.Duration;
@@ -6,7 +6,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
 
 /** One process's view of the world. Its clock starts anywhere. */
-record SimulatedScheduler(World world, World.Jvm process, Duration skew) implements Scheduler {
+record SimulatedScheduler(World world, World.Jvm process, Duration skew, double threadShortage) implements Scheduler {
 
     @Override
     public Duration now() {
@@ -20,7 +20,7 @@ record SimulatedScheduler(World world, World.Jvm process, Duration skew) impleme
 
     @Override
     public boolean tryRun(Runnable task) {
-        boolean threadFree = !world.chance(0.01);
+        boolean threadFree = !world.chance(threadShortage);
         if (threadFree) {
             world.spawn(process, task);
         }

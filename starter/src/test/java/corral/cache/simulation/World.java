@@ -1,4 +1,4 @@
-package corral.simulation;
+package corral.cache.simulation;
 
 import java.time.Duration;
 import java.util.ArrayList;

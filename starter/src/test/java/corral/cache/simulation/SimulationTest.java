@@ -1,0 +1,197 @@
+package corral.cache.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import corral.cache.CacheProperties;
+import corral.cache.Result;
+import corral.cache.UnavailableException;
+import corral.cache.spring.CacheSettings;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+/**
+ * The engine under {@code layered}, on three instances, through 40 s of random reads, changes and faults per seed.
+ * Replay one with {@code -Dseed=17}, or search further with {@code -Dseeds=2000}.
+ */
+class SimulationTest {
+
+    private static final Duration RUN = Duration.ofSeconds(40);
+    private static final List<String> KEYS = List.of("hot", "hot", "hot", "hot", "hot", "rare");
+
+    private enum Loader {
+        /** It may fail or run to its deadline, on processes that pause and run short of threads. Lives are short. */
+        TROUBLED(Map.of("ttl", "2s", "stale-while-revalidate", "1s", "stale-if-error", "5s", "query-timeout", "1s")),
+        /** It always answers, under a busy writer. Nothing expires, so only a change can renew a value. */
+        HEALTHY(Map.of("ttl", "1h", "query-timeout", "2s"));
+
+        @SuppressWarnings("ImmutableEnumChecker")
+        final CacheProperties properties;
+
+        Loader(Map<String, String> settings) {
+            properties = CacheSettings.of(settings);
+        }
+    }
+
+    @Test
+    void noValueOutlivesItsBoundNoFencedWriteLandsAndEveryWaiterFinishes() {
+        explore(
+                Loader.TROUBLED,
+                "HIT",
+                "STALE",
+                "MISS",
+                "UNSTORED",
+                "COLLAPSED",
+                "STALE_ON_ERROR",
+                "FAILED",
+                "FAILED_ELSEWHERE",
+                "BUSY",
+                "a write: LEASE_LOST");
+    }
+
+    @Test
+    void withAHealthyLoaderEveryRequestGetsAValueAndEveryChangeReachesEveryInstance() {
+        explore(Loader.HEALTHY, "a write: INVALIDATED", "a queued invalidation", "a queued mark", "a final read");
+    }
+
+    @Test
+    void aSeedAlwaysGivesTheSameHistory() {
+        assertThat(run(Loader.TROUBLED, 7)).isEqualTo(run(Loader.TROUBLED, 7)).isNotEqualTo(run(Loader.TROUBLED, 9));
+    }
+
+    private static void explore(Loader loader, String... worthChecking) {
+        Long only = Long.getLong("seed");
+        Map<String, Integer> total = new TreeMap<>();
+        (only == null ? LongStream.range(0, Long.getLong("seeds", 20)) : LongStream.of(only))
+                .forEach(seed -> run(loader, seed).forEach((event, count) -> total.merge(event, count, Integer::sum)));
+
+        System.out.println("The simulation saw " + total);
+        if (only == null) {
+            assertThat(total).as("the runs must reach the states worth checking").containsKeys(worthChecking);
+        }
+    }
+
+    private static Map<String, Integer> run(Loader loader, long seed) {
+        CacheProperties properties = CacheSettings.with(
+                loader.properties,
+                seed % 2 == 0 ? Map.of("refresh", "caller") : Map.of("refresh", "background", "fail-fast", "true"));
+        try (World world = new World(seed)) {
+            return new Run(world, properties, loader == Loader.HEALTHY).play();
+        } catch (AssertionError e) {
+            throw new AssertionError("Replay with -Dseed=" + seed + ". " + e.getMessage(), e);
+        }
+    }
+
+    private static final class Run {
+
+        private final World world;
+        private final CacheProperties properties;
+        private final boolean healthy;
+        private final Referee referee;
+        private final SimulatedRedis redis;
+        private final List<Node> nodes = new ArrayList<>();
+        private Duration sourceDownUntil = Duration.ZERO;
+
+        Run(World world, CacheProperties properties, boolean healthy) {
+            this.world = world;
+            this.properties = properties;
+            this.healthy = healthy;
+            referee = new Referee(world, properties);
+            redis = new SimulatedRedis(world, referee);
+        }
+
+        Map<String, Integer> play() {
+            nodes.addAll(List.of(newNode(), newNode(), newNode()));
+            world.spawn(new World.Jvm(), () -> {
+                while (world.now().compareTo(RUN) < 0) {
+                    world.sleep(world.upTo(Duration.ofMillis(healthy ? 80 : 150)));
+                    act(world.oneOf(nodes), world.oneOf(KEYS));
+                }
+            });
+            world.runUntil(RUN);
+            finishReads();
+            if (healthy) {
+                checkThatEveryChangeArrived();
+            }
+            return referee.tally();
+        }
+
+        private void act(Node node, String key) {
+            if (!node.isStarted()) {
+                return;
+            }
+            // In every other ten seconds the writer is busy: it invalidates faster than the loader loads.
+            if (healthy && world.now().toSeconds() % 20 < 10 && world.chance(0.4)) {
+                node.invalidate(key);
+                return;
+            }
+            int die = world.random.nextInt(1000);
+            if (die < 30) {
+                node.invalidate(world.chance(0.2) ? null : key);
+            } else if (die < 50) {
+                node.refresh(world.chance(0.2) ? null : key);
+            } else if (die < 58) {
+                node.cutOff(world.upTo(Duration.ofSeconds(4)));
+            } else if (die < 62) {
+                node.crash();
+                nodes.set(nodes.indexOf(node), newNode());
+            } else if (die < 66) {
+                redis.flush();
+            } else if (die < 81 && !healthy) {
+                node.pause(world.upTo(Duration.ofSeconds(world.chance(0.2) ? 10 : 1)));
+            } else if (die < 85 && !healthy) {
+                sourceDownUntil = world.now().plus(world.upTo(Duration.ofSeconds(12)));
+            } else {
+                node.read(key, this::checkAnswered);
+            }
+        }
+
+        private void checkAnswered(Result<Duration> result) {
+            if (healthy) {
+                assertThat(result).as("a request got no value").isNotNull();
+            }
+        }
+
+        /** Once all is calm, a read starts any refresh that is due, and the next read has its result. */
+        private void checkThatEveryChangeArrived() {
+            world.runUntil(world.now().plusSeconds(8));
+            for (String key : List.of("hot", "rare")) {
+                Duration changed =
+                        nodes.stream().map(node -> node.lastChange(key)).reduce(Referee.BEFORE_EVERYTHING, World::latest);
+                for (Node node : nodes) {
+                    node.read(key, this::checkAnswered);
+                    world.runUntil(world.now().plusSeconds(2));
+                    node.read(key, result -> {
+                        referee.saw("a final read");
+                        assertThat(result.value()).as("a change was lost").isGreaterThanOrEqualTo(changed);
+                    });
+                    finishReads();
+                }
+            }
+        }
+
+        private void finishReads() {
+            while (nodes.stream().anyMatch(node -> node.unanswered() > 0)) {
+                assertThat(world.now()).as("a waiter never finished").isLessThan(RUN.multipliedBy(4));
+                world.runUntil(world.now().plusMillis(100));
+            }
+        }
+
+        private Node newNode() {
+            return new Node(world, referee, redis, properties, key -> load(), healthy ? 0 : 0.01);
+        }
+
+        private Duration load() {
+            Duration began = world.now();
+            world.sleep(healthy ? world.upTo(Duration.ofMillis(200)).plusMillis(200) : world.upTo(properties.queryTimeout()));
+            if (world.now().compareTo(sourceDownUntil) < 0) {
+                throw new UnavailableException(UnavailableException.Reason.FAILED);
+            }
+            return began;
+        }
+    }
+}
