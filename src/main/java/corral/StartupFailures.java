@@ -2,6 +2,7 @@ package corral;
 
 import com.google.common.base.Throwables;
 import corral.cache.InvalidSettingException;
+import corral.prices.UnusableColumnsException;
 import java.sql.SQLException;
 import java.util.Objects;
 import java.util.regex.Pattern;
@@ -32,12 +33,19 @@ class StartupFailures implements FailureAnalyzer {
               order_items(product_id, qty, created_at)
             If you manage them yourself, set SPRING_FLYWAY_ENABLED=false. Flyway creates them only in an empty schema.""";
 
+    private static final String VIEWS = """
+            Offer a view with the table's name and that expression, in a schema that Corral's role finds first.
+            docs/production.md has an example, under "Your own Postgres".""";
+
     @Override
     public @Nullable FailureAnalysis analyze(Throwable failure) {
         for (Throwable cause : Throwables.getCausalChain(failure)) {
             if (cause instanceof InvalidSettingException) {
                 return new FailureAnalysis(
                         cause.getMessage(), "Correct it in application.yml, or wherever you overrode it.", cause);
+            }
+            if (cause instanceof UnusableColumnsException) {
+                return new FailureAnalysis("Corral cannot use these columns.\n" + cause.getMessage(), VIEWS, cause);
             }
             // Spring Boot has its own report for this one, which quotes the URL, password and all.
             if (cause.getClass().getName().endsWith("RedisUrlSyntaxException")) {

@@ -64,6 +64,7 @@ class StartupFailuresTest {
     @CsvSource(delimiter = '|', textBlock = """
             false | DROP TABLE order_items                | relation "order_items" does not exist
             false | ALTER TABLE order_items DROP qty      | column order_items.qty does not exist
+            false | ALTER TABLE products ALTER category_id TYPE text | category_id::text::bigint AS category_id
             true  | SELECT 1                              | SPRING_FLYWAY_ENABLED=false
             """)
     void aDatabaseThatDoesNotFitIsExplained(boolean flyway, String change, String message, CapturedOutput log) {

@@ -2,6 +2,7 @@ package corral.demo;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import corral.postgres.Queries;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
@@ -40,11 +41,13 @@ class DemoData implements InitializingBean {
     private static final int QUOTE_BATCHES = 5;
 
     private final JdbcTemplate jdbc;
+    private final Queries patient;
     private final TransactionTemplate transactions;
     private volatile boolean sawOtherRows;
 
-    DemoData(JdbcTemplate jdbc, TransactionTemplate transactions) {
+    DemoData(JdbcTemplate jdbc, Queries queries, TransactionTemplate transactions) {
         this.jdbc = jdbc;
+        this.patient = queries.withDeadline(SEED_LIMIT);
         this.transactions = transactions;
     }
 
@@ -119,9 +122,9 @@ class DemoData implements InitializingBean {
         return isTrue("SELECT pg_try_advisory_xact_lock(" + LOCK + ")");
     }
 
-    /** Lifts the pool's deadlines, which are meant for the aggregate, until this transaction ends. */
+    /** Lifts the usual deadlines, which are meant for the aggregate, until this transaction ends. */
     private void allowLongStatements() {
-        jdbc.execute("SET LOCAL statement_timeout = " + SEED_LIMIT.toMillis());
+        patient.applyToTransaction();
         jdbc.execute((ConnectionCallback<Boolean>) (Connection connection) -> {
             connection.setNetworkTimeout(Runnable::run, (int) SEED_LIMIT.toMillis());
             return true;

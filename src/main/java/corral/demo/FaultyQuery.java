@@ -2,6 +2,7 @@ package corral.demo;
 
 import corral.cache.Loader;
 import corral.cache.Value;
+import corral.postgres.Queries;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
@@ -12,7 +13,6 @@ import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.context.annotation.Primary;
 import org.springframework.context.annotation.Profile;
 import org.springframework.data.redis.core.StringRedisTemplate;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
 /** The price query, with two ways to go wrong on request. Each ends by itself. */
@@ -31,21 +31,21 @@ class FaultyQuery implements Loader {
     }
 
     private final Loader query;
-    private final JdbcTemplate jdbc;
+    private final Queries queries;
     private final StringRedisTemplate redis;
     private volatile Kill kill = Kill.NONE;
     private volatile Instant slowUntil = Instant.MIN;
 
-    FaultyQuery(@Qualifier("priceQuery") Loader query, JdbcTemplate jdbc, StringRedisTemplate redis) {
+    FaultyQuery(@Qualifier("priceQuery") Loader query, Queries queries, StringRedisTemplate redis) {
         this.query = query;
-        this.jdbc = jdbc;
+        this.queries = queries;
         this.redis = redis;
     }
 
     @Override
     public Optional<Value> load(String region) {
         if (Instant.now().isBefore(slowUntil)) {
-            jdbc.execute("SELECT pg_sleep(2)");
+            queries.run("SELECT pg_sleep(2)");
         }
         Optional<Value> value = query.load(region);
         if (drawsTheKill()) {

@@ -1,6 +1,7 @@
 package corral.prices;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static java.util.function.UnaryOperator.identity;
 
 import com.google.common.hash.BloomFilter;
@@ -17,30 +18,32 @@ import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.stereotype.Component;
 
 /**
  * Which regions exist, so that an invented name costs neither a query nor a cache entry. A "maybe" is good at
  * any age, because the aggregate has the last word. A "no" needs a recent listing, and only then is one fetched.
+ * A listing that had to read every row is followed by a rest, during which it stands in for a recent one.
  */
 @Component
 class KnownRegions {
 
     private static final Duration RECENT = Duration.ofSeconds(2);
-    private static final int MAX_REGIONS = 100_000;
     private static final double FALSE_POSITIVES = 0.0001;
 
-    private record Listing(List<String> codes, BloomFilter<CharSequence> filter, Duration takenAt) {
+    private record Listing(List<String> codes, boolean complete, BloomFilter<CharSequence> filter, Duration takenAt) {
 
         boolean lacks(Region region) {
             // A listing that was cut short proves no absence.
-            return codes.size() < MAX_REGIONS && !filter.mightContain(region.code());
+            return complete && !filter.mightContain(region.code());
         }
     }
 
-    private final JdbcClient jdbc;
+    private record Rest(Duration from, Duration until) {}
+
+    private final RegionQuery query;
     private final Cache cache;
     private final Guard guard;
     private final Scheduler scheduler;
@@ -49,15 +52,16 @@ class KnownRegions {
     private final Backoff backoff;
     private final Counter filtered;
     private volatile @Nullable Listing latest;
+    private volatile @Nullable Rest rest;
 
     KnownRegions(
-            JdbcClient jdbc,
+            RegionQuery query,
             Cache cache,
             Guard guard,
             Scheduler scheduler,
             CacheProperties properties,
             MeterRegistry meters) {
-        this.jdbc = jdbc;
+        this.query = query;
         this.cache = cache;
         this.guard = guard;
         this.scheduler = scheduler;
@@ -70,8 +74,9 @@ class KnownRegions {
     }
 
     /**
-     * Whether the region did not exist two seconds ago. While Postgres cannot say, a name that the last listing
-     * lacks is let by only if the fleet has cached it, and otherwise gets {@link UnavailableException}.
+     * Whether the region did not exist two seconds ago. During a rest, and while Postgres cannot say, a name that
+     * the last listing lacks is let by only if the fleet has cached it. If the listing failed, other names get
+     * {@link UnavailableException}.
      */
     boolean rulesOut(Region region) {
         Listing known = latest;
@@ -79,8 +84,10 @@ class KnownRegions {
             listInBackground();
         }
         try {
-            boolean absent =
-                    known != null && known.lacks(region) && listing(RECENT).lacks(region);
+            boolean absent = known != null
+                    && known.lacks(region)
+                    && listing(RECENT).lacks(region)
+                    && !(isResting() && isCached(region));
             if (absent) {
                 filtered.increment();
             }
@@ -96,10 +103,12 @@ class KnownRegions {
     /**
      * Whether there is nothing to invalidate. A region that has just been removed may still be cached, and one
      * that is only moments old may be about to be, so this asks both servers now, and throws if it cannot tell.
+     * During a rest it rules nothing out.
      */
     boolean rulesOutNow(Region region) {
         Listing known = latest;
-        return (known == null || known.lacks(region))
+        return !isResting()
+                && (known == null || known.lacks(region))
                 && !cache.knows(region.code())
                 && listing(Duration.ZERO).lacks(region);
     }
@@ -130,6 +139,14 @@ class KnownRegions {
         if (known != null && scheduler.now().minus(known.takenAt()).compareTo(maxAge) < 0) {
             return known;
         }
+        Rest current = rest;
+        if (current != null && isResting()) {
+            if (known != null && known.takenAt().compareTo(current.from()) >= 0) {
+                return known;
+            }
+            throw new UnavailableException(
+                    UnavailableException.Reason.TIMED_OUT, current.until().minus(scheduler.now()), null);
+        }
         if (backoff.isFailing()) {
             listInBackground();
             throw new UnavailableException(UnavailableException.Reason.FAILED);
@@ -138,9 +155,14 @@ class KnownRegions {
     }
 
     private void listInBackground() {
-        if (!backoff.isPausing()) {
+        if (!backoff.isPausing() && !isResting()) {
             flight.start(this::attempt);
         }
+    }
+
+    private boolean isResting() {
+        Rest current = rest;
+        return current != null && scheduler.now().compareTo(current.until()) < 0;
     }
 
     private Listing attempt() {
@@ -149,17 +171,22 @@ class KnownRegions {
 
     private Listing fetch() {
         Duration takenAt = scheduler.now();
-        List<String> codes = jdbc.sql("""
-                        SELECT region FROM (SELECT DISTINCT region::text FROM products) AS known
-                        WHERE region ~ ? ORDER BY region LIMIT ?""")
-                .params(Region.PATTERN, MAX_REGIONS)
-                .query((row, number) -> row.getString(1))
-                .list();
-        BloomFilter<CharSequence> filter =
-                BloomFilter.create(Funnels.stringFunnel(UTF_8), Math.max(1000, codes.size()), FALSE_POSITIVES);
-        codes.forEach(filter::put);
-        Listing listing = new Listing(codes, filter, takenAt);
-        latest = listing;
-        return listing;
+        AtomicReference<Duration> scan = new AtomicReference<>(Duration.ZERO);
+        try {
+            RegionQuery.Regions regions = query.list(scan::set);
+            List<String> codes = regions.codes();
+            BloomFilter<CharSequence> filter =
+                    BloomFilter.create(Funnels.stringFunnel(UTF_8), Math.max(1000, codes.size()), FALSE_POSITIVES);
+            codes.forEach(filter::put);
+            Listing listing = new Listing(codes, regions.complete(), filter, takenAt);
+            latest = listing;
+            return listing;
+        } finally {
+            // Only now, or a request could find the rest without its listing, and take the scan to have failed.
+            Duration length = requireNonNull(scan.get()).multipliedBy(RegionQuery.REST_PER_SCAN);
+            if (length.compareTo(RECENT) > 0) {
+                rest = new Rest(takenAt, scheduler.now().plus(length));
+            }
+        }
     }
 }

@@ -1,18 +1,27 @@
 package corral.prices;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import corral.cache.Loader;
 import corral.cache.Value;
+import corral.postgres.Queries;
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Types;
 import java.time.Instant;
-import java.util.ArrayList;
+import java.time.OffsetDateTime;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.core.io.ClassPathResource;
-import org.springframework.jdbc.core.simple.JdbcClient;
+import org.springframework.jdbc.core.SqlParameterValue;
 import org.springframework.stereotype.Component;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -20,14 +29,29 @@ import tools.jackson.databind.json.JsonMapper;
 @Component
 class PriceQuery implements Loader {
 
-    private final JdbcClient jdbc;
+    private static final Logger log = LoggerFactory.getLogger(PriceQuery.class);
+
+    private record Row(Instant computedAt, Optional<Prices.Category> category) {}
+
+    private final Queries queries;
+    private final RegionQuery regions;
     private final JsonMapper json;
     private final String sql;
+    private final Set<String> reported = ConcurrentHashMap.newKeySet();
 
-    PriceQuery(JdbcClient jdbc, JsonMapper json) throws IOException {
-        this.jdbc = jdbc;
+    PriceQuery(Queries queries, SchemaCheck schema, RegionQuery regions, JsonMapper json) throws IOException {
+        this.queries = queries;
+        this.regions = regions;
         this.json = json;
-        this.sql = new ClassPathResource("prices.sql", PriceQuery.class).getContentAsString(UTF_8);
+        String text = new ClassPathResource("prices.sql", PriceQuery.class).getContentAsString(UTF_8);
+        // As a number, a real that was stored as 1.01 is 1.00999999. Only its text gives back what was stored.
+        if (schema.isReal("competitor_prices.competitor_price")) {
+            text = text.replace("c.competitor_price", "c.competitor_price::text::numeric");
+        }
+        if (schema.isReal("order_items.qty")) {
+            text = text.replace("o.qty", "o.qty::text::numeric");
+        }
+        this.sql = text;
     }
 
     @Override
@@ -36,24 +60,49 @@ class PriceQuery implements Loader {
     }
 
     Optional<Prices> prices(String region) {
-        return jdbc.sql(sql).param("region", region).query((ResultSet rows) -> read(region, rows));
+        Optional<List<String>> spellings = regions.spellings(region);
+        Map<String, Object> parameters = Map.of(
+                "region", region, "spellings", array(spellings.orElse(List.of())), "cleanEachRow", spellings.isEmpty());
+        List<Row> rows = queries.list(sql, parameters, (row, number) -> read(region, row));
+        List<Prices.Category> categories =
+                rows.stream().flatMap(row -> row.category().stream()).toList();
+        return rows.stream().findFirst().map(first -> new Prices(region, first.computedAt(), categories));
     }
 
-    private static Optional<Prices> read(String region, ResultSet rows) throws SQLException {
-        if (!rows.next()) {
-            return Optional.empty();
+    private Row read(String region, ResultSet row) throws SQLException {
+        Instant computedAt = row.getObject("computed_at", OffsetDateTime.class).toInstant();
+        if (row.getBoolean("skipped_quote")) {
+            reportOnce("quotes whose competitor_price", region);
         }
-        Instant computedAt = rows.getTimestamp("computed_at").toInstant();
-        List<Prices.Category> categories = new ArrayList<>();
-        do {
-            if (rows.getObject("category_id") != null) {
-                categories.add(new Prices.Category(
-                        rows.getLong("category_id"),
-                        rows.getBigDecimal("market_price"),
-                        rows.getBigDecimal("median"),
-                        rows.getLong("demand_last_hour")));
-            }
-        } while (rows.next());
-        return Optional.of(new Prices(region, computedAt, categories));
+        if (row.getBoolean("skipped_line")) {
+            reportOnce("units of order lines whose qty", region);
+        }
+        BigDecimal id = row.getBigDecimal("category");
+        BigDecimal mean = row.getBigDecimal("market_price");
+        if (mean != null && id == null) {
+            reportOnce("products whose category_id", region);
+        }
+        if (mean == null || id == null) {
+            return new Row(computedAt, Optional.empty());
+        }
+        return new Row(
+                computedAt,
+                Optional.of(new Prices.Category(
+                        id, mean, row.getBigDecimal("median"), row.getBigDecimal("demand_last_hour"))));
+    }
+
+    private void reportOnce(String what, String region) {
+        if (reported.add(what)) {
+            log.warn("Prices leave out the {} is NULL or not a finite number, first seen in region {}", what, region);
+        }
+    }
+
+    /** An array with no stated type. Postgres gives it the column's, and so can use the index of a char(2) too. */
+    private static SqlParameterValue array(List<String> texts) {
+        return new SqlParameterValue(
+                Types.OTHER,
+                texts.stream()
+                        .map(text -> '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"')
+                        .collect(joining(",", "{", "}")));
     }
 }

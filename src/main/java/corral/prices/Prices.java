@@ -17,11 +17,12 @@ record Prices(
         @Schema(description = "Ordered by id") List<Category> categories) {
 
     record Category(
-            long categoryId,
+            @Schema(implementation = Long.class) BigDecimal categoryId,
             @Schema(description = "The mean of the quotes") BigDecimal marketPrice,
 
             @Schema(description = "The median of the quotes")
             BigDecimal median,
 
-            @Schema(description = "Units sold") long demandLastHour) {}
+            @Schema(description = "Units sold, less refunds. It has a fraction only if the quantities do")
+            BigDecimal demandLastHour) {}
 }

@@ -8,7 +8,7 @@ import org.springframework.web.server.ResponseStatusException;
 /** A region's code. Having one means that it is safe in a Redis key, a header or a log. */
 record Region(String code) {
 
-    /** A code in its clean form, for Java and for Postgres. */
+    /** A code in its clean form. */
     static final String PATTERN = "^[a-z0-9_-]{1,64}$";
 
     private static final int MAX_LENGTH = 64;
@@ -21,8 +21,7 @@ record Region(String code) {
     Region {
         code = code.strip();
         if (code.isEmpty() || code.length() > MAX_LENGTH) {
-            throw malformed(
-                    "A region has 1 to %d characters, and this one has %d.".formatted(MAX_LENGTH, code.length()));
+            throw malformed("A region has 1 to " + MAX_LENGTH + " characters, and this one has " + code.length() + ".");
         }
         if (!ALLOWED.matchesAllOf(code)) {
             throw malformed("A region has only the letters a to z, digits, '-' and '_'.");

@@ -2,9 +2,11 @@ package corral.demo;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import corral.postgres.Queries;
 import corral.support.Database;
 import corral.support.Eventually;
 import corral.support.PostgresServer;
+import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
 import org.flywaydb.core.Flyway;
@@ -94,7 +96,10 @@ class DemoDataTest {
     }
 
     private static DemoData demoData(JdbcTemplate jdbc) {
-        return new DemoData(jdbc, new TransactionTemplate(new JdbcTransactionManager(jdbc.getDataSource())));
+        return new DemoData(
+                jdbc,
+                Queries.on(jdbc.getDataSource(), Duration.ofSeconds(5)),
+                new TransactionTemplate(new JdbcTransactionManager(jdbc.getDataSource())));
     }
 
     private static JdbcTemplate migrated() {

@@ -3,11 +3,13 @@ package corral.prices;
 import static java.math.RoundingMode.HALF_UP;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import corral.postgres.Queries;
 import corral.prices.Prices.Category;
 import corral.support.Database;
 import corral.support.PostgresServer;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Random;
@@ -19,7 +21,6 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.springframework.jdbc.core.JdbcTemplate;
-import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.SingleConnectionDataSource;
 import tools.jackson.databind.json.JsonMapper;
 
@@ -49,7 +50,9 @@ class PriceQueryTest {
                 .dataSource(database.url(), database.user(), database.password())
                 .load()
                 .migrate();
-        query = new PriceQuery(JdbcClient.create(connection), JsonMapper.shared());
+        Queries queries = Queries.on(connection, Duration.ofSeconds(30));
+        SchemaCheck schema = new SchemaCheck(queries);
+        query = new PriceQuery(queries, schema, new RegionQuery(queries, schema), JsonMapper.shared());
     }
 
     @AfterAll
@@ -76,7 +79,8 @@ class PriceQueryTest {
         store(List.of(new Product(1, "eu", money("1.00", "1.01"), List.of(new Order(1, 1)))));
 
         assertThat(query.prices("eu").orElseThrow().categories())
-                .containsExactly(new Category(1, new BigDecimal("1.01"), new BigDecimal("1.01"), 1));
+                .containsExactly(
+                        new Category(BigDecimal.ONE, new BigDecimal("1.01"), new BigDecimal("1.01"), BigDecimal.ONE));
     }
 
     @Test
@@ -135,7 +139,8 @@ class PriceQueryTest {
                             .mapToLong(Order::qty)
                             .sum();
                     List<BigDecimal> middle = quotes.subList((quotes.size() - 1) / 2, quotes.size() / 2 + 1);
-                    categories.add(new Category(id, mean(quotes), mean(middle), demand));
+                    categories.add(new Category(
+                            BigDecimal.valueOf(id), mean(quotes), mean(middle), BigDecimal.valueOf(demand)));
                 });
         return categories;
     }

@@ -109,7 +109,7 @@ public final class Catalog implements AutoCloseable {
         return jdbc.queryForObject("""
                 SELECT count(*) FROM pg_stat_activity
                 WHERE datname = current_database() AND state = 'active' AND pid <> pg_backend_pid()
-                  AND query LIKE '%WITH sold AS%'""", Integer.class);
+                  AND query LIKE '%percentile_cont%'""", Integer.class);
     }
 
     /** Holds each new aggregate after it has taken its snapshot, so it will return the prices of now. */
