@@ -5,10 +5,13 @@ import corral.cache.CacheProperties;
 import corral.cache.Switchboard;
 import corral.postgres.OneTransactionMigration;
 import corral.postgres.Queries;
+import corral.postgres.RowSource;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.util.List;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceProperties;
+import org.springframework.boot.sql.init.dependency.DependsOnDatabaseInitialization;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -53,5 +56,11 @@ class PostgresConfiguration {
     @Bean
     OneTransactionMigration migration(Queries queries) {
         return new OneTransactionMigration(queries);
+    }
+
+    @Bean
+    @DependsOnDatabaseInitialization
+    RowSource rowSource(Queries queries, HikariDataSource pool) {
+        return new RowSource(queries, pool, List.of("products", "competitor_prices", "order_items"));
     }
 }

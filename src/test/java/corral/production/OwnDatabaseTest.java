@@ -3,7 +3,9 @@ package corral.production;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.support.Instance;
+import corral.support.PostgresServer;
 import corral.support.RedisServer;
+import corral.support.Sources;
 import java.io.IOException;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
@@ -49,6 +51,11 @@ class OwnDatabaseTest {
             assertThat(service.get("").body()).isEqualTo("{\"regions\":[\"eu\"]}");
             assertThat(service.get("eu").body())
                     .endsWith("[{\"categoryId\":7,\"marketPrice\":30.00,\"median\":20.00,\"demandLastHour\":5}]}");
+
+            assertThat(Sources.of(postgres.replica("corral"))).isEqualTo(Sources.of(postgres.primary("corral")));
+            // Every cluster has this database, under the same name and id.
+            assertThat(Sources.of(postgres.primary()))
+                    .isNotEqualTo(Sources.of(PostgresServer.shared().admin()));
 
             postgres.holdReplicaBack();
             postgres.primary().jdbc().execute("UPDATE offer SET amount = 99");

@@ -32,7 +32,11 @@ final class ReplicatedPostgres implements AutoCloseable {
     }
 
     Database primary() {
-        return new Database("127.0.0.1", primary.getPort(), "postgres", "postgres", "");
+        return primary("postgres");
+    }
+
+    Database primary(String user) {
+        return new Database("127.0.0.1", primary.getPort(), "postgres", user, "");
     }
 
     Database replica(String user) {

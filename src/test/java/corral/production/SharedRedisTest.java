@@ -1,12 +1,14 @@
 package corral.production;
 
-import static corral.support.RedisAdmin.entryKey;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import corral.support.Catalog;
 import corral.support.Eventually;
 import corral.support.FleetTest;
+import corral.support.Instance;
 import corral.support.Member;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Instances that differ, as in a deploy, and a Redis that has gone back in time, as in a failover. */
@@ -49,7 +51,7 @@ class SharedRedisTest extends FleetTest {
     void anotherKeyPrefixSharesNoEntryLeaseOrInvalidation() {
         try (Member other = newMember(Duration.ZERO).start("--pricing.cache.key-prefix=staging")) {
             warm();
-            redis.holdLease(region, "ours", Duration.ofMinutes(1));
+            holdLease(region, "ours", Duration.ofMinutes(1));
             catalog.reprice(region, 2);
 
             assertThat(other.get(region).price()).isEqualTo(2);
@@ -59,6 +61,46 @@ class SharedRedisTest extends FleetTest {
             assertThat(a.get(region).price()).isEqualTo(1);
             assertThat(redis.lease(region)).isEqualTo("ours");
         }
+    }
+
+    @Test
+    void anotherDatabaseSharesNoEntryOrLease() {
+        try (Catalog other = new Catalog();
+                Instance staging = new Instance()) {
+            other.add(region);
+            other.reprice(region, 99);
+            staging.with(other.database().arguments())
+                    .with(redisServer.arguments())
+                    .start();
+
+            assertThat(staging.get(region).price()).isEqualTo(99);
+            assertThat(a.get(region).price()).isEqualTo(1);
+
+            a.invalidate(region);
+            staging.invalidate(region);
+            catalog.resetCount();
+            var held = startQuery(a);
+            assertThat(staging.get(region).price()).isEqualTo(99);
+            assertThat(held).isNotDone();
+        }
+    }
+
+    /** It knows nothing of sources, so it deletes none of our entries, and we delete none of its. */
+    @Test
+    void invalidationsCrossWithD1225c4() {
+        String invalidated = "corral:{" + region + "}:invalidated";
+        warm();
+        catalog.reprice(region, 2);
+
+        List<String> time = redis.commands().time();
+        long micros = Long.parseLong(time.get(0)) * 1_000_000 + Long.parseLong(time.get(1));
+        redis.commands().set(invalidated, Long.toString(micros));
+        assertThat(redis.commands().publish("corral:changes", micros + " " + region))
+                .isEqualTo(fleet.size());
+        awaitPrice(2);
+
+        a.invalidate(region);
+        assertThat(Long.parseLong(redis.commands().get(invalidated))).isGreaterThan(micros);
     }
 
     @Test

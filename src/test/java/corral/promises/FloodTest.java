@@ -1,6 +1,5 @@
 package corral.promises;
 
-import static corral.support.RedisAdmin.leaseKey;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.support.Eventually;
@@ -121,7 +120,7 @@ class FloodTest extends FleetTest {
         String cold = catalog.newRegion();
         try (Member busy = newMember(Duration.ZERO).start("--pricing.cache.query-timeout=1m")) {
             busy.get(region);
-            redis.holdLease(cold, "another instance", Duration.ofMinutes(1));
+            holdLease(cold, "another instance", Duration.ofMinutes(1));
 
             var requests =
                     IntStream.range(0, 1020).mapToObj(i -> busy.getLater(cold)).toList();

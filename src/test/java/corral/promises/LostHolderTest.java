@@ -1,6 +1,5 @@
 package corral.promises;
 
-import static corral.support.RedisAdmin.leaseKey;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.support.Eventually;
@@ -82,7 +81,7 @@ class LostHolderTest extends FleetTest {
             a.invalidate(region);
             catalog.resetCount();
             var late = startQuery(a);
-            redis.holdLease(region, "successor", Duration.ofMinutes(1));
+            holdLease(region, "successor", Duration.ofMinutes(1));
             long before = redis.calls("evalsha");
             Eventually.until(() -> redis.calls("evalsha") > before + 1); // Its renewals.
 
@@ -121,7 +120,7 @@ class LostHolderTest extends FleetTest {
             catalog.closeGate();
             assertThat(stopping.get(region).isHit()).isTrue();
             catalog.awaitQueries(1); // This refresh never ends.
-            redis.holdLease(cold, "another instance", Duration.ofMinutes(1));
+            holdLease(cold, "another instance", Duration.ofMinutes(1));
             long tries = redis.calls("pttl");
             var request = stopping.getLater(cold);
             Eventually.until(() -> redis.calls("pttl") > tries);

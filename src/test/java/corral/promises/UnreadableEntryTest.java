@@ -1,7 +1,5 @@
 package corral.promises;
 
-import static corral.support.RedisAdmin.entryKey;
-import static corral.support.RedisAdmin.leaseKey;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Named.named;
 

@@ -2,7 +2,9 @@ package corral.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import corral.postgres.RowSource;
 import corral.support.Http.Reply;
+import io.lettuce.core.SetArgs;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,6 +84,23 @@ public abstract class FleetTest {
         ServiceProcess process = ServiceProcess.startUnder(launcher, arguments).awaitReady();
         catalog.resetCount();
         return process;
+    }
+
+    protected static String entryKey(String region) {
+        return "corral:{" + region + "}:v1:" + source();
+    }
+
+    protected static String leaseKey(String region) {
+        return "corral:{" + region + "}:lease:" + source();
+    }
+
+    /** Holds the region's lease, as another instance would. */
+    protected static void holdLease(String region, String token, Duration ttl) {
+        redis.commands().set(leaseKey(region), token, SetArgs.Builder.px(ttl));
+    }
+
+    private static String source() {
+        return a.instance().context().getBean(RowSource.class).get();
     }
 
     protected static void set(String json) {

@@ -44,6 +44,10 @@ public final class PostgresServer implements AutoCloseable {
         return IN_CONTAINERS ? container() : process();
     }
 
+    public Database admin() {
+        return admin;
+    }
+
     /** An empty database, apart from the pg_stat_statements extension in a schema of its own. */
     public Database createDatabase() {
         String name = "corral_" + databases.incrementAndGet();

@@ -3,7 +3,6 @@ package corral.support;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.ScriptOutputType;
-import io.lettuce.core.SetArgs;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.time.Duration;
 import java.util.regex.Matcher;
@@ -15,7 +14,7 @@ public final class RedisAdmin implements AutoCloseable {
     /** Redis's clock cannot be moved, so time passes by moving every stamp and expiry back. */
     private static final String AGE = """
             local function earlier(micros) return string.format('%.0f', micros - ARGV[1] * 1000) end
-            for _, key in ipairs(redis.call('KEYS', '*:v[0-9]')) do
+            for _, key in ipairs(redis.call('KEYS', '*:v[0-9]:*')) do
               local left = redis.call('PTTL', key) - ARGV[1]
               local aged = redis.call('GET', key):gsub('("stampMicros":)(%d+)', function(name, micros)
                 return name .. earlier(micros)
@@ -23,7 +22,7 @@ public final class RedisAdmin implements AutoCloseable {
               redis.call('DEL', key)
               if left > 0 then redis.call('SET', key, aged, 'PX', left) end
             end
-            for _, key in ipairs(redis.call('KEYS', '*:lease')) do
+            for _, key in ipairs(redis.call('KEYS', '*:lease:*')) do
               if redis.call('GET', key) == 'failed' then redis.call('PEXPIRE', key, redis.call('PTTL', key) - ARGV[1]) end
             end
             """;
@@ -40,29 +39,16 @@ public final class RedisAdmin implements AutoCloseable {
         commands = client.connect().sync();
     }
 
-    public static String entryKey(String region) {
-        return "corral:{" + region + "}:v1";
-    }
-
-    public static String leaseKey(String region) {
-        return "corral:{" + region + "}:lease";
-    }
-
     public RedisCommands<String, String> commands() {
         return commands;
     }
 
     public String entry(String region) {
-        return commands.get(entryKey(region));
+        return find(region, "v1");
     }
 
     public String lease(String region) {
-        return commands.get(leaseKey(region));
-    }
-
-    /** Holds the region's lease, as another instance would. */
-    public void holdLease(String region, String token, Duration ttl) {
-        commands.set(leaseKey(region), token, SetArgs.Builder.px(ttl));
+        return find(region, "lease");
     }
 
     /** How often Redis has run this command, also from scripts. */
@@ -87,6 +73,14 @@ public final class RedisAdmin implements AutoCloseable {
     public void acceptWrites() {
         commands.configSet("maxmemory", "0");
         commands.replicaofNoOne();
+    }
+
+    /** Whatever database it came from. */
+    private String find(String region, String part) {
+        return commands.keys("corral:{" + region + "}:" + part + ":*").stream()
+                .findAny()
+                .map(commands::get)
+                .orElse(null);
     }
 
     void age(Duration by) {

@@ -5,6 +5,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.stream.Collectors.counting;
 import static java.util.stream.Collectors.groupingBy;
 
+import com.google.common.base.Suppliers;
 import corral.benchmark.report.Chart;
 import corral.benchmark.report.Progress;
 import corral.benchmark.report.Table;
@@ -25,6 +26,7 @@ import java.util.Optional;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Supplier;
 
 /** The article's experiment: 64 workers in a closed loop on one key, from an empty cache, with no jitter. */
 final class Article {
@@ -141,11 +143,12 @@ final class Article {
         Arena arena = bench.corral();
         arena.empty(contender, Arena.REGION, Duration.ZERO);
         Iterator<String> next = stores.iterator();
+        Supplier<String> source = Suppliers.memoize(bench.servers().redis()::source);
         Queue<CompletableFuture<Instant>> expiries = new ConcurrentLinkedQueue<>();
         Tally tally = new Tally();
         arena.load().run(KEYS * 1000, Duration.ofMillis(1), () -> "/prices/" + next.next(), tally.andThen(response -> {
             String store = response.path().substring("/prices/".length());
-            expiries.add(bench.servers().redis().expiryOf("corral:{" + store + "}:v1"));
+            expiries.add(bench.servers().redis().expiryOf("corral:{" + store + "}:v1:" + source.get()));
         }));
         checkState(
                 tally.total().errorCount() == 0,

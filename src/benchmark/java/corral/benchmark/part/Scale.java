@@ -101,7 +101,7 @@ final class Scale {
                 hits.total(),
                 recompute,
                 fleet.liveHeap(0),
-                bench.servers().redis().bytesOf("*:v1") / shape.regions());
+                bench.servers().redis().bytesOf("*:v1:*") / shape.regions());
     }
 
     private Result record(Shape shape) throws InterruptedException {

@@ -36,6 +36,12 @@ public final class Redis implements AutoCloseable {
                 .toCompletableFuture();
     }
 
+    /** The database's name in Corral's keys, read from an entry, of which there must be one. */
+    public String source() {
+        String key = connection.sync().keys("corral:*:v1:*").get(0);
+        return key.substring(key.lastIndexOf(':') + 1);
+    }
+
     /** The memory that the matching keys and their values take. */
     public long bytesOf(String pattern) {
         return connection.sync().keys(pattern).stream()

@@ -8,6 +8,8 @@ import io.lettuce.core.resource.Delay;
 import io.netty.resolver.DefaultAddressResolverGroup;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.data.redis.autoconfigure.ClientResourcesBuilderCustomizer;
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
 import org.springframework.context.annotation.Bean;
@@ -25,8 +27,8 @@ class RedisConfiguration {
     }
 
     @Bean
-    RedisKeys redisKeys(CacheProperties properties) {
-        return new RedisKeys(properties.keyPrefix(), properties.entryVersion());
+    RedisKeys redisKeys(CacheProperties properties, @Qualifier("rowSource") Supplier<String> source) {
+        return new RedisKeys(properties.keyPrefix(), properties.entryVersion(), source.get());
     }
 
     @Bean

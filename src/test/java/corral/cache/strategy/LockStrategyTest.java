@@ -1,6 +1,5 @@
 package corral.cache.strategy;
 
-import static corral.support.RedisAdmin.leaseKey;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.support.Eventually;
@@ -39,7 +38,7 @@ class LockStrategyTest extends FleetTest {
 
     @Test
     void aWaiterGivesUpAtItsDeadline() {
-        redis.holdLease(region, "another instance", Duration.ofMinutes(1));
+        holdLease(region, "another instance", Duration.ofMinutes(1));
         var waiter = b.getLater(region);
         awaitWaiters(1);
 
@@ -56,7 +55,7 @@ class LockStrategyTest extends FleetTest {
         catalog.reprice(region, 2);
         redis.commands().del(leaseKey(region));
         Eventually.until(() -> b.get(region), reply -> reply.price() == 2);
-        redis.holdLease(region, "successor", Duration.ofMinutes(1));
+        holdLease(region, "successor", Duration.ofMinutes(1));
 
         catalog.openGate();
         late.join();

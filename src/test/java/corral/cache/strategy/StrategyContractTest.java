@@ -1,6 +1,5 @@
 package corral.cache.strategy;
 
-import static corral.support.RedisAdmin.entryKey;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.support.Eventually;
