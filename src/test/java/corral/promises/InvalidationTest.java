@@ -27,7 +27,7 @@ class InvalidationTest extends FleetTest {
 
         assertThat(old.join().price()).isEqualTo(1);
         assertThat(old.join().cacheStatus()).doesNotContain("stored");
-        assertThat(old.join().header("Cache-Control")).isEqualTo("max-age=0");
+        assertThat(old.join().header("Cache-Control")).isEqualTo("no-store");
         assertThat(redis.entry(region)).isNull();
         assertThat(replies(send(3, fleet))).allMatch(reply -> reply.price() == 2);
     }
