@@ -25,7 +25,8 @@
   <properties>
     <java.version>17</java.version>
     <guava.version>33.8.0-jre</guava.version>
-    <!-- These two let spring-boot:test-run and -Dtest=... be typed here, although each concerns one module. -->
+    <!-- These let spring-boot's goals and -Dtest=... be typed here, although each concerns one module. -->
+    <spring-boot.repackage.skip>true</spring-boot.repackage.skip>
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <corral.servers>embedded</corral.servers>

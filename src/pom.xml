@@ -13,6 +13,7 @@
   <name>Corral pricing service</name>
 
   <properties>
+    <spring-boot.repackage.skip>false</spring-boot.repackage.skip>
     <spring-boot.run.skip>false</spring-boot.run.skip>
   </properties>
 

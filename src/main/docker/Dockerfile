@@ -2,6 +2,9 @@ FROM maven:3.9.16-eclipse-temurin-25 AS build
 WORKDIR /build
 COPY pom.xml ./
 COPY db db
+COPY starter/pom.xml starter/
+COPY starter/src/main starter/src/main
+COPY src/pom.xml src/
 COPY src/main src/main
 # These goals, unlike `package`, do not download the tests' embedded servers.
 # A cache mount would save downloads, but a Docker without the buildx plugin refuses one.

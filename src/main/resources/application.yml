@@ -16,6 +16,11 @@ pricing:
     guard: true                   # the limiter and circuit breaker; turn it off to see the whole herd
     # docs/settings.md has the rest.
 
+corral:
+  redis:                          # the cache has a connection of its own
+    timeout: ${spring.data.redis.timeout}
+    connect-timeout: ${spring.data.redis.connect-timeout}
+
 spring:
   application:
     name: corral
@@ -53,12 +58,6 @@ spring:
       connect-timeout: 500ms
       repositories:
         enabled: false
-      lettuce:
-        pool:
-          enabled: false          # one shared connection is enough, and a pool's wait has no limit
-        cluster:
-          refresh:
-            period: 2s            # finds a Redis Cluster's new primary
 
 server:
   port: 8080
@@ -91,18 +90,20 @@ management:
       enabled: false
     diskspace:
       enabled: false
+    corral:
+      enabled: false              # pricecache says the same in this service's words
   observations:
     enable:
       # pricing_cache_requests_seconds covers the same requests at a fraction of the cost.
       http.server.requests: false
       lettuce: false
+      corral: false
 
 logging:
   level:
     # These log every attempt or every bad request. The cache logs each change of state once.
     io.lettuce.core: error
     com.zaxxer.hikari.pool: error
-    org.springframework.data.redis.listener: off
     org.springframework.web.servlet.PageNotFound: error
     org.springframework.web.servlet.mvc.support: error
     org.apache.coyote: warn

@@ -7,9 +7,9 @@ import org.springframework.context.annotation.Import;
 
 /** The pricing service. The lab shares its jar but is another program, so the scan leaves it out. */
 @SpringBootApplication(
-        scanBasePackages = {"corral.prices", "corral.cache", "corral.demo"},
+        scanBasePackages = {"corral.prices", "corral.demo"},
         exclude = ErrorMvcAutoConfiguration.class)
-@Import({CacheConfiguration.class, PostgresConfiguration.class, WebConfiguration.class})
+@Import({PostgresConfiguration.class, WebConfiguration.class})
 public class CorralApplication {
 
     public static void main(String[] args) {

@@ -14,34 +14,11 @@ class ArchitectureTest {
     private static final JavaClasses SOURCE = new ClassFileImporter().importPath("target/classes");
 
     @Test
-    void theCoreKnowsNothingOfPricesTheWebRedisOrMicrometer() {
-        classes()
-                .that()
-                .resideInAPackage("corral.cache")
-                .should()
-                .onlyDependOnClassesThat()
-                .resideInAnyPackage(
-                        "corral.cache",
-                        "java..",
-                        "org.jspecify..",
-                        "org.slf4j..",
-                        "com.google.common..",
-                        "com.github.benmanes.caffeine..",
-                        "org.springframework.context",
-                        "org.springframework.util.unit",
-                        "org.springframework.boot.convert",
-                        "org.springframework.boot.context.properties..")
-                .check(SOURCE);
-    }
-
-    @Test
-    void theCachePackagesLiftOutWhole() {
+    void theServiceUsesTheStarterAsAnyOtherWould() {
         noClasses()
-                .that()
-                .resideInAPackage("corral.cache..")
                 .should()
                 .dependOnClassesThat()
-                .resideInAnyPackage("corral", "corral.prices..")
+                .resideInAnyPackage("corral.cache.internal", "corral.cache.redis")
                 .check(SOURCE);
     }
 
@@ -59,22 +36,10 @@ class ArchitectureTest {
     }
 
     @Test
-    void aStrategyOnlyDecides() {
-        noClasses()
-                .that()
-                .resideInAPackage("corral.cache.strategy")
-                .should()
-                .dependOnClassesThat()
-                .haveNameMatching("java.util.concurrent.*|java.util.Random|java.lang.(Thread|System)"
-                        + "|corral.cache.(Scheduler|Store|Guard|Loader|redis.*)|io\\..*")
-                .check(SOURCE);
-    }
-
-    @Test
     void theServiceNeverReadsItsWallClock() {
         noClasses()
                 .that()
-                .resideInAnyPackage("corral.cache..", "corral.prices")
+                .resideInAPackage("corral.prices")
                 .should()
                 .callMethod(Instant.class, "now")
                 .orShould()

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.common.base.CaseFormat;
 import com.google.common.base.Splitter;
-import corral.cache.CacheProperties;
+import corral.cache.spring.CacheSettings;
+import corral.prices.PricingSettings;
+import org.springframework.mock.env.MockEnvironment;
 import corral.support.FleetTest;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,12 +33,13 @@ class ManualTest extends FleetTest {
         Map<String, String> documented = rows("settings.md", "## `pricing.cache`").stream()
                 .collect(toMap(row -> "pricing.cache." + row.get(0), row -> row.get(1)));
 
-        assertThat(documented.keySet())
-                .containsExactlyInAnyOrderElementsOf(Stream.of(CacheProperties.class.getRecordComponents())
-                        .map(field ->
-                                "pricing.cache." + CaseFormat.LOWER_CAMEL.to(CaseFormat.LOWER_HYPHEN, field.getName()))
-                        .toList());
-        assertThat(bind(documented)).isEqualTo(bind(Map.of()));
+        MockEnvironment environment = new MockEnvironment();
+        documented.forEach(environment::setProperty);
+        PricingSettings defaults = PricingSettings.read(new MockEnvironment());
+
+        assertThat(PricingSettings.read(environment)).isEqualTo(defaults);
+        // The page may leave out a setting of the starter's, but not one whose default is different here.
+        assertThat(CacheSettings.read(environment, List.of("pricing.cache"), Map.of())).isEqualTo(defaults.cache());
     }
 
     @Test
@@ -109,10 +112,5 @@ class ManualTest extends FleetTest {
                 .results()
                 .map(match -> match.group(1))
                 .toList();
-    }
-
-    private static CacheProperties bind(Map<String, String> settings) {
-        return new Binder(new MapConfigurationPropertySource(settings))
-                .bindOrCreate("pricing.cache", CacheProperties.class);
     }
 }

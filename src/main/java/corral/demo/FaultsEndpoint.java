@@ -1,7 +1,8 @@
 package corral.demo;
 
 import corral.cache.CacheProperties;
-import corral.cache.Durations;
+import corral.cache.spring.SettingText;
+import corral.prices.PricingSettings;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.UUID;
@@ -34,11 +35,12 @@ class FaultsEndpoint {
     private final FaultyQuery query;
     private final Life life;
 
-    FaultsEndpoint(FaultyQuery query, CacheProperties cache) {
+    FaultsEndpoint(FaultyQuery query, PricingSettings settings) {
+        CacheProperties cache = settings.cache();
         this.query = query;
         this.life = new Life(
                 Instant.now(),
-                new Configured(cache.strategy(), Durations.format(cache.ttl()), cache.jitter(), cache.guard()));
+                new Configured(cache.strategy(), SettingText.format(cache.ttl()), cache.jitter(), cache.guard()));
     }
 
     @ReadOperation
@@ -50,7 +52,7 @@ class FaultsEndpoint {
     @WriteOperation
     void start(@Selector Fault fault, Duration duration, UUID ticket) {
         if (duration.isNegative() || duration.compareTo(LONGEST) > 0) {
-            String reason = "duration must be at most " + Durations.format(LONGEST);
+            String reason = "duration must be at most " + SettingText.format(LONGEST);
             throw new InvalidEndpointRequestException(reason, reason);
         }
         switch (fault) {

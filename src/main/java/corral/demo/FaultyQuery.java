@@ -1,25 +1,27 @@
 package corral.demo;
 
-import corral.cache.Loader;
-import corral.cache.Value;
+import corral.cache.Cache;
+import corral.cache.UnavailableException;
+import org.springframework.dao.DataAccessException;
+import corral.postgres.Queries;
+import corral.prices.Body;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.context.annotation.Primary;
 import org.springframework.context.annotation.Profile;
 import org.springframework.data.redis.core.StringRedisTemplate;
-import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.stereotype.Component;
 
 /** The price query, with two ways to go wrong on request. Each ends by itself. */
 @Component
 @Primary
 @Profile("demo")
-class FaultyQuery implements Loader {
+class FaultyQuery implements Cache.Loader<Body> {
 
     private static final Logger log = LoggerFactory.getLogger(FaultyQuery.class);
 
@@ -30,29 +32,33 @@ class FaultyQuery implements Loader {
         static final Kill NONE = new Kill("", Instant.MIN);
     }
 
-    private final Loader query;
-    private final JdbcTemplate jdbc;
+    private final Cache.Loader<Body> query;
+    private final Queries queries;
     private final StringRedisTemplate redis;
     private volatile Kill kill = Kill.NONE;
     private volatile Instant slowUntil = Instant.MIN;
 
-    FaultyQuery(@Qualifier("priceQuery") Loader query, JdbcTemplate jdbc, StringRedisTemplate redis) {
+    FaultyQuery(@Qualifier("priceQuery") Cache.Loader<Body> query, Queries queries, StringRedisTemplate redis) {
         this.query = query;
-        this.jdbc = jdbc;
+        this.queries = queries;
         this.redis = redis;
     }
 
     @Override
-    public Optional<Value> load(String region) {
+    public @Nullable Body load(String region) {
         if (Instant.now().isBefore(slowUntil)) {
-            jdbc.execute("SELECT pg_sleep(2)");
+            try {
+                queries.run("SELECT pg_sleep(2)");
+            } catch (DataAccessException e) {
+                throw new UnavailableException(UnavailableException.Reason.FAILED, e);
+            }
         }
-        Optional<Value> value = query.load(region);
+        Body body = query.load(region);
         if (drawsTheKill()) {
             log.warn("Fault: dying in the middle of recomputing {}", region);
             die();
         }
-        return value;
+        return body;
     }
 
     /** Every instance is given the same ticket, and only the first to claim it dies. */

@@ -1,132 +1,81 @@
 package corral.prices;
 
-import static corral.cache.Durations.format;
-import static java.util.stream.Collectors.joining;
+import static corral.cache.spring.CacheOperations.ALL;
+import static corral.prices.PriceCache.NAME;
 
-import corral.cache.Cache;
-import corral.cache.CacheProperties;
-import corral.cache.InvalidSettingException;
-import corral.cache.Settings;
-import corral.cache.Switchboard;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
-import java.util.List;
-import java.util.Optional;
-import java.util.function.Function;
-import java.util.stream.Stream;
+import corral.cache.spring.CacheOperations;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Selector;
 import org.springframework.boot.actuate.endpoint.annotation.WriteOperation;
-import org.springframework.boot.convert.DurationStyle;
-import org.springframework.core.convert.ConversionException;
-import org.springframework.core.convert.support.DefaultConversionService;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
 import org.springframework.stereotype.Component;
+import org.springframework.web.ErrorResponseException;
 
-/** Shows and switches this instance's settings, and invalidates a region for the fleet. */
+/** The starter's operations for the price cache, with regions for keys. */
 @Component
 @Endpoint(id = "pricecache")
 class PriceCacheEndpoint {
 
-    record View(
-            String strategy,
-            String ttl,
-            double jitter,
-            boolean guard,
-            String staleWhileRevalidate,
-            String staleIfError,
-            List<String> strategies) {}
-
-    private final Cache cache;
+    private final CacheOperations operations;
     private final KnownRegions regions;
-    private final Switchboard switchboard;
-    private final CacheProperties properties;
 
-    PriceCacheEndpoint(Cache cache, KnownRegions regions, Switchboard switchboard, CacheProperties properties) {
-        this.cache = cache;
+    PriceCacheEndpoint(CacheOperations operations, KnownRegions regions) {
+        this.operations = operations;
         this.regions = regions;
-        this.switchboard = switchboard;
-        this.properties = properties;
     }
 
     @ReadOperation
-    View show() {
-        Settings settings = switchboard.settings();
-        return new View(
-                settings.strategy().name(),
-                format(settings.ttl()),
-                settings.jitter(),
-                settings.guard(),
-                format(properties.staleWhileRevalidate()),
-                format(properties.staleIfError()),
-                switchboard.names());
+    CacheOperations.Settings show() {
+        return operations.settings(NAME);
     }
 
     @WriteOperation
-    View change(@Nullable String strategy, @Nullable String ttl, @Nullable String jitter, @Nullable String guard) {
-        switchboard.change(now -> logged(
-                now,
-                new Settings(
-                        strategy == null ? now.strategy() : switchboard.named(strategy),
-                        ttl == null
-                                ? now.ttl()
-                                : parse("ttl", ttl, PriceCacheEndpoint::duration, "a duration such as 10s"),
-                        jitter == null ? now.jitter() : parse("jitter", jitter, Double::valueOf, "a share such as 0.1"),
-                        guard == null
-                                ? now.guard()
-                                : parse("guard", guard, PriceCacheEndpoint::flag, "true or false"))));
-        return show();
+    CacheOperations.Settings change(
+            @Nullable String strategy, @Nullable String ttl, @Nullable String jitter, @Nullable String guard) {
+        return operations.change(NAME, SwitchLog.who(), new CacheOperations.Switch(strategy, ttl, jitter, guard));
+    }
+
+    @ReadOperation
+    CacheOperations.Key inspect(@Selector String region) {
+        return operations.inspect(NAME, new Region(region).code());
+    }
+
+    @WriteOperation
+    void refresh(@Selector String region) {
+        requireRecorded(operations.refresh(NAME, keyOf(region)));
     }
 
     @DeleteOperation
     void invalidate(@Selector String region) {
-        Region parsed = new Region(region);
-        if (regions.rulesOutNow(parsed)) {
-            throw parsed.notFound();
+        requireRecorded(operations.invalidate(NAME, keyOf(region)));
+    }
+
+    @DeleteOperation
+    void invalidateAll() {
+        invalidate(ALL);
+    }
+
+    private String keyOf(String text) {
+        if (text.strip().equals(ALL)) {
+            return ALL;
         }
-        cache.invalidate(parsed.code());
-    }
-
-    private static Settings logged(Settings from, Settings to) {
-        String changes = Stream.of(
-                        difference(
-                                "strategy",
-                                from.strategy().name(),
-                                to.strategy().name()),
-                        difference("ttl", format(from.ttl()), format(to.ttl())),
-                        difference("jitter", from.jitter(), to.jitter()),
-                        difference("guard", from.guard(), to.guard()))
-                .flatMap(Optional::stream)
-                .collect(joining(", "));
-        if (!changes.isEmpty()) {
-            SwitchLog.switched(changes);
+        Region region = new Region(text);
+        if (regions.rulesOutNow(region)) {
+            throw region.notFound();
         }
-        return to;
+        return region.code();
     }
 
-    private static <T> T parse(String name, String text, Function<String, @Nullable T> parser, String choices) {
-        try {
-            T value = parser.apply(text.strip());
-            if (value != null) {
-                return value;
-            }
-        } catch (IllegalArgumentException | ConversionException malformed) {
-            // Reported below, in the setting's own terms.
+    private static void requireRecorded(boolean recorded) {
+        if (!recorded) {
+            ErrorResponseException refusal = new ErrorResponseException(HttpStatus.SERVICE_UNAVAILABLE);
+            refusal.setDetail(CacheOperations.NOT_RECORDED);
+            refusal.getHeaders().set(HttpHeaders.RETRY_AFTER, "1");
+            throw refusal;
         }
-        throw new InvalidSettingException(name, text, choices);
-    }
-
-    private static Optional<String> difference(String name, Object from, Object to) {
-        return from.equals(to) ? Optional.empty() : Optional.of(name + " from " + from + " to " + to);
-    }
-
-    private static Duration duration(String text) {
-        return DurationStyle.detectAndParse(text, ChronoUnit.SECONDS);
-    }
-
-    private static @Nullable Boolean flag(String text) {
-        return DefaultConversionService.getSharedInstance().convert(text, Boolean.class);
     }
 }

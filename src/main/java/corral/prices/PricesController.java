@@ -1,8 +1,7 @@
 package corral.prices;
 
-import corral.cache.Answer;
 import corral.cache.Cache;
-import corral.cache.Value;
+import corral.cache.Result;
 import io.swagger.v3.oas.annotations.Parameter;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
@@ -23,11 +22,13 @@ class PricesController {
 
     record Regions(List<String> regions) {}
 
-    private final Cache cache;
+    private final Cache<Body> cache;
+    private final Cache.Loader<Body> query;
     private final KnownRegions regions;
 
-    PricesController(Cache cache, KnownRegions regions) {
+    PricesController(Cache<Body> cache, Cache.Loader<Body> query, KnownRegions regions) {
         this.cache = cache;
+        this.query = query;
         this.regions = regions;
     }
 
@@ -54,17 +55,17 @@ class PricesController {
         if (regions.rulesOut(region)) {
             throw region.notFound();
         }
-        Answer answer = cache.get(region.code());
-        Value body = answer.value();
+        Result<Body> result = cache.fetch(region.code(), query);
+        Body body = result.value();
         if (body == null) {
             throw region.notFound();
         }
         boolean notModified = clientHas(body, request.getHeader(HttpHeaders.IF_NONE_MATCH));
-        response.setHeader(HttpHeaders.AGE, CacheHeaders.age(answer));
-        response.setHeader(HttpHeaders.CACHE_CONTROL, CacheHeaders.cacheControl(answer));
-        response.setHeader("X-Accel-Expires", CacheHeaders.nginxExpiry(answer, notModified));
-        response.setHeader("Cache-Status", CacheHeaders.cacheStatus(answer));
-        response.setHeader(HttpHeaders.ETAG, '"' + body.digest() + '"');
+        response.setHeader(HttpHeaders.AGE, CacheHeaders.age(result));
+        response.setHeader(HttpHeaders.CACHE_CONTROL, CacheHeaders.cacheControl(result));
+        response.setHeader("X-Accel-Expires", CacheHeaders.nginxExpiry(result, notModified));
+        response.setHeader("Cache-Status", CacheHeaders.cacheStatus(result));
+        response.setHeader(HttpHeaders.ETAG, '"' + body.tag() + '"');
         if (notModified) {
             response.setStatus(HttpServletResponse.SC_NOT_MODIFIED);
             return;
@@ -74,9 +75,9 @@ class PricesController {
         body.writeTo(response.getOutputStream());
     }
 
-    private static boolean clientHas(Value body, @Nullable String ifNoneMatch) {
+    private static boolean clientHas(Body body, @Nullable String ifNoneMatch) {
         return ifNoneMatch != null
                 && ETag.parse(ifNoneMatch).stream()
-                        .anyMatch(tag -> tag.isWildcard() || tag.tag().equals(body.digest()));
+                        .anyMatch(tag -> tag.isWildcard() || tag.tag().equals(body.tag()));
     }
 }

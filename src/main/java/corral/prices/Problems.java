@@ -1,7 +1,6 @@
 package corral.prices;
 
 import corral.cache.InvalidSettingException;
-import corral.cache.StoreException;
 import corral.cache.UnavailableException;
 import java.time.Duration;
 import org.apache.tomcat.util.http.InvalidParameterException;
@@ -26,12 +25,10 @@ class Problems extends ResponseEntityExceptionHandler {
 
     @ExceptionHandler
     ResponseEntity<Object> unavailable(UnavailableException e) {
-        return retryLater(e.getMessage() + ", and the cache cannot answer alone.", e.retryAfter());
-    }
-
-    @ExceptionHandler
-    ResponseEntity<Object> notRecorded(StoreException e) {
-        return retryLater("Redis did not record the invalidation. Send it again.", Duration.ofSeconds(1));
+        HttpHeaders headers = new HttpHeaders();
+        long seconds = Math.max(1, e.retryAfter().plusMillis(999).toSeconds());
+        headers.set(HttpHeaders.RETRY_AFTER, Long.toString(seconds));
+        return problem(HttpStatus.SERVICE_UNAVAILABLE, e.getMessage() + ", and the cache cannot answer alone.", headers);
     }
 
     @ExceptionHandler
@@ -67,14 +64,6 @@ class Problems extends ResponseEntityExceptionHandler {
     protected ResponseEntity<Object> createResponseEntity(
             @Nullable Object body, HttpHeaders headers, HttpStatusCode status, WebRequest request) {
         return respond(status, headers, body);
-    }
-
-    private static ResponseEntity<Object> retryLater(String detail, Duration after) {
-        HttpHeaders headers = new HttpHeaders();
-        headers.set(
-                HttpHeaders.RETRY_AFTER,
-                Long.toString(Math.max(1, after.plusMillis(999).toSeconds())));
-        return problem(HttpStatus.SERVICE_UNAVAILABLE, detail, headers);
     }
 
     private static ResponseEntity<Object> problem(HttpStatusCode status, @Nullable String detail, HttpHeaders headers) {

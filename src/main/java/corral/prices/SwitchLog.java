@@ -21,11 +21,11 @@ class SwitchLog implements OperationInvokerAdvisor {
     private static final EndpointId FAULTS = EndpointId.of("faults");
     private static final CharMatcher PRINTABLE = CharMatcher.inRange(' ', '~');
 
-    static void switched(String what) {
-        String who = RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes web
+    /** Where the present request came from. */
+    static String who() {
+        return RequestContextHolder.getRequestAttributes() instanceof ServletRequestAttributes web
                 ? web.getRequest().getRemoteAddr()
                 : "JMX";
-        log.info("{} switched {}", who, PRINTABLE.retainFrom(what));
     }
 
     /** Logs the demo's fault switches, once they have been accepted. */
@@ -38,10 +38,10 @@ class SwitchLog implements OperationInvokerAdvisor {
         return context -> {
             Object result = invoker.invoke(context);
             Map<String, Object> given = context.getArguments();
-            switched(
-                    type == OperationType.DELETE
+            String what =                     type == OperationType.DELETE
                             ? "the faults off"
-                            : "the fault %s on for %s".formatted(given.get("fault"), given.get("duration")));
+                            : "the fault %s on for %s".formatted(given.get("fault"), given.get("duration"));
+            log.info("{} switched {}", who(), PRINTABLE.retainFrom(what));
             return result;
         };
     }

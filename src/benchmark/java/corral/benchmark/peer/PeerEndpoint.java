@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.function.Function.identity;
 
 import corral.benchmark.rig.Arena;
-import corral.cache.Loader;
-import corral.cache.Value;
+import corral.cache.Cache;
+import corral.prices.Body;
 import java.time.Duration;
 import org.springframework.boot.actuate.endpoint.annotation.DeleteOperation;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
@@ -16,11 +16,11 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 /** Switches peers and invalidates at the same address as Corral, so that one scenario drives either. */
 @Endpoint(id = "pricecache")
 class PeerEndpoint {
-    private final Loader loader;
+    private final Cache.Loader<Body> loader;
     private final LettuceConnectionFactory redis;
     private volatile Peer inForce = region -> new byte[0];
 
-    PeerEndpoint(Loader loader, LettuceConnectionFactory redis) {
+    PeerEndpoint(Cache.Loader<Body> loader, LettuceConnectionFactory redis) {
         this.loader = loader;
         this.redis = redis;
     }
@@ -56,6 +56,7 @@ class PeerEndpoint {
     }
 
     private byte[] query(String region) {
-        return loader.load(region).map(Value::text).orElse("").getBytes(UTF_8);
+        Body body = loader.load(region);
+        return (body == null ? "" : body.text()).getBytes(UTF_8);
     }
 }

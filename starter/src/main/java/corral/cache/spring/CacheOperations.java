@@ -14,6 +14,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -29,6 +32,9 @@ public final class CacheOperations {
             String staleWhileRevalidate,
             String staleIfError,
             List<String> strategies) {}
+
+    /** The settings that can be switched, as they were typed. */
+    public record Switch(@Nullable String strategy, @Nullable String ttl, @Nullable String jitter, @Nullable String guard) {}
 
     /** @param redisCause Redis's own words for what is wrong, or nothing */
     public record Health(
@@ -79,22 +85,27 @@ public final class CacheOperations {
     }
 
     /** Switches this instance until it restarts. It changes every setting that is given, or none if one is bad. */
-    public Settings change(
-            String cache,
-            @Nullable String strategy,
-            @Nullable String ttl,
-            @Nullable String jitter,
-            @Nullable String guard) {
+    public Settings change(String cache, String who, Switch wanted) {
         Map<String, String> given = new HashMap<>();
-        given.compute("strategy", (name, absent) -> strategy);
-        given.compute("ttl", (name, absent) -> ttl);
-        given.compute("jitter", (name, absent) -> jitter);
-        given.compute("guard", (name, absent) -> guard);
-        Settings before = settings(cache);
-        named(cache).reconfigure(properties -> CacheSettings.with(properties, given));
-        Settings after = settings(cache);
-        log.info("Switched cache '{}' from {} to {}", cache, describe(before), describe(after));
-        return after;
+        given.compute("strategy", (name, absent) -> wanted.strategy());
+        given.compute("ttl", (name, absent) -> wanted.ttl());
+        given.compute("jitter", (name, absent) -> wanted.jitter());
+        given.compute("guard", (name, absent) -> wanted.guard());
+        Engine<?> engine = named(cache);
+        Settings from = settings(cache);
+        engine.reconfigure(properties -> CacheSettings.with(properties, given));
+        Settings to = settings(cache);
+        String changes = Stream.of(
+                        difference("strategy", from.strategy(), to.strategy()),
+                        difference("ttl", from.ttl(), to.ttl()),
+                        difference("jitter", from.jitter(), to.jitter()),
+                        difference("guard", from.guard(), to.guard()))
+                .flatMap(Optional::stream)
+                .collect(Collectors.joining(", "));
+        if (!changes.isEmpty()) {
+            log.info("Cache '{}': {} switched {}", engine.name(), who, changes);
+        }
+        return to;
     }
 
     /** Returns whether Redis recorded it. If not, it holds on this instance and is queued for the fleet. */
@@ -141,9 +152,8 @@ public final class CacheOperations {
                         () -> new NoSuchElementException("This instance has no such cache. It has " + names() + "."));
     }
 
-    private static String describe(Settings settings) {
-        return "strategy=%s ttl=%s jitter=%s guard=%s"
-                .formatted(settings.strategy(), settings.ttl(), settings.jitter(), settings.guard());
+    private static Optional<String> difference(String name, Object from, Object to) {
+        return from.equals(to) ? Optional.empty() : Optional.of(name + " from " + from + " to " + to);
     }
 
     private static @Nullable Held held(Inspection.@Nullable Held held) {

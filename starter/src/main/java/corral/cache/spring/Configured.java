@@ -74,8 +74,9 @@ final class Configured {
 
     Duration redisTimeout(String setting) {
         String name = "corral.redis." + setting;
-        Duration timeout =
-                SettingText.duration(name, Objects.requireNonNullElse(CacheSettings.text(environment, name), "500ms"));
+        String text = Objects.requireNonNullElse(CacheSettings.text(environment, name), "500ms");
+        // A bare number is milliseconds, as it is under spring.data.redis.
+        Duration timeout = SettingText.duration(name, text.matches("\\s*\\d+\\s*") ? text + "ms" : text);
         InvalidSettingException.check(name, timeout, Duration.ofMillis(1), Duration.ofMinutes(10));
         return timeout;
     }

@@ -1,5 +1,7 @@
 package corral.cache.spring;
 
+import java.security.Principal;
+import org.springframework.boot.actuate.endpoint.SecurityContext;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.function.BooleanSupplier;
@@ -35,6 +37,7 @@ public final class CorralEndpoint {
     @WriteOperation
     public WebEndpointResponse<Object> change(
             @Selector String cache,
+            SecurityContext security,
             @Nullable String strategy,
             @Nullable String ttl,
             @Nullable String jitter,
@@ -43,7 +46,10 @@ public final class CorralEndpoint {
         if (strategy == null && ttl == null && jitter == null && guard == null) {
             return problem(WebEndpointResponse.STATUS_BAD_REQUEST, "Give any of strategy, ttl, jitter and guard.");
         }
-        return answer(() -> new WebEndpointResponse<>(operations.change(cache, strategy, ttl, jitter, guard)));
+        Principal user = security.getPrincipal();
+        String who = user == null ? "an anonymous client" : user.getName().replaceAll("\\p{Cntrl}", " ");
+        CacheOperations.Switch wanted = new CacheOperations.Switch(strategy, ttl, jitter, guard);
+        return answer(() -> new WebEndpointResponse<>(operations.change(cache, who, wanted)));
     }
 
     @DeleteOperation

@@ -2,6 +2,7 @@ package corral.cache.spring;
 
 import corral.cache.CacheProperties;
 import corral.cache.InvalidSettingException;
+import corral.cache.internal.Durations;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
@@ -62,6 +63,11 @@ public final class SettingText {
 
     public static Duration duration(String name, String text) {
         return (Duration) read(name, text, Duration.class);
+    }
+
+    /** The shortest text that {@link #duration} reads back. */
+    public static String format(Duration duration) {
+        return Durations.format(duration);
     }
 
     static Object read(String name, String text, Class<?> type) {
