@@ -108,7 +108,9 @@ class LabTest {
         JsonNode dashboard = JsonMapper.shared().readTree(Path.of("grafana/dashboards/stampede.json"));
         assertThat(dashboard.findParents("targets")).isNotEmpty().allSatisfy(panel -> {
             assertThat(panel.path("description").asString()).isNotBlank();
-            assertThat(panel.at("/fieldConfig/defaults/unit").asString()).isNotBlank();
+            boolean heatmap = panel.path("type").asString().equals("heatmap");
+            String unit = heatmap ? "/options/cellValues/unit" : "/fieldConfig/defaults/unit";
+            assertThat(panel.at(unit).asString()).isNotBlank();
             for (String query : panel.findValuesAsString("expr")) {
                 assertThat(prometheus.range(query, tour.from(), tour.to()).findValues("values"))
                         .as(query)
