@@ -13,9 +13,8 @@ lines AS NOT MATERIALIZED (
     WHERE created_at > now() - interval '1 hour' AND created_at <= now()
 ),
 offers AS NOT MATERIALIZED (
-    SELECT product_id,
-           CASE WHEN c.competitor_price::numeric NOT IN ('NaN', 'Infinity', '-Infinity')
-                THEN c.competitor_price END AS price
+    -- This runs for every quote, so it is a single comparison. Postgres puts NaN above infinity.
+    SELECT product_id, CASE WHEN abs(c.competitor_price) < 'Infinity'::numeric THEN c.competitor_price END AS price
     FROM competitor_prices c
 ),
 -- Joining quotes and orders side by side would repeat each quote once per order line, and each order line once
