@@ -1,0 +1,163 @@
+package corral.cache.codec;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.GenericArrayType;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.TypeVariable;
+import java.lang.reflect.WildcardType;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import org.springframework.util.ClassUtils;
+
+/** The classes that may be made from bytes in Redis. A name is checked before its class is loaded. */
+final class AllowList {
+
+    /** Value types, and the classes that they are serialized through. Each stands for its nested classes too. */
+    private static final Pattern VALUE_TYPES = Pattern.compile("""
+            ( boolean|byte|char|short|int|long|float|double
+            | java\\.lang\\.(Object|Boolean|Byte|Character|Short|Integer|Long|Float|Double|Number|Enum|Class
+                |String|StringBuilder|StringBuffer|StackTraceElement)
+            | java\\.math\\.\\w+
+            | java\\.time\\.(chrono\\.|temporal\\.|zone\\.)?\\w+
+            | java\\.sql\\.(Date|Time|Timestamp)
+            | java\\.net\\.URI
+            | java\\.util\\.(\\w*(List|Set|Map|Queue|Deque)|Vector|Stack|Hashtable|Properties|Arrays|Collections
+                |ImmutableCollections|CollSer|KeyValueHolder|Comparators|ReverseOrder\\w+View|Optional\\w*
+                |UUID|Locale|Currency|Date|Calendar|GregorianCalendar|TimeZone|SimpleTimeZone)
+            | java\\.util\\.concurrent\\.(Concurrent\\w+|CopyOnWrite\\w+|LinkedBlocking\\w+|TimeUnit
+                |atomic\\.Atomic(Boolean|Integer|Long|Reference)
+                |locks\\.(ReentrantLock|AbstractQueuedSynchronizer))
+            | java\\.util\\.regex\\.Pattern
+            | sun\\.util\\.calendar\\.ZoneInfo
+            | kotlin\\.(Pair|Triple|Unit|collections\\.Empty(List|Set|Map))
+            | org\\.springframework\\.cache\\.(support\\.NullValue|interceptor\\.SimpleKey)
+            | org\\.springframework\\.data\\.(domain\\.(PageImpl|SliceImpl|PageRequest|Unpaged|Sort|Range|Limit)
+                |geo\\.(Point|Box|Circle|Polygon|Distance|Metrics|GeoResults?|GeoPage)|web\\.PagedModel)
+            | org\\.springframework\\.http\\.(ResponseEntity|HttpEntity|(ReadOnly)?HttpHeaders|HttpStatus|HttpMethod
+                |DefaultHttpStatusCode|MediaType|ProblemDetail)
+            | org\\.springframework\\.util\\.(\\w*MultiValueMap(Adapter)?|LinkedCaseInsensitiveMap|MimeType)
+            | org\\.hibernate\\.(collection\\.spi\\.Persistent\\w+
+                |proxy\\.(HibernateProxy|pojo\\.bytebuddy\\.SerializableProxy))
+            )(\\$[\\w$]+)?""", Pattern.COMMENTS);
+
+    /** The name of an array class, around the name of its elements' class. */
+    private static final Pattern ARRAY = Pattern.compile("^\\[+L(.*);$");
+
+    private static final Pattern PRIMITIVE_ARRAY = Pattern.compile("\\[+[ZBCSIJFD]");
+
+    private final ClassLoader classLoader;
+    private final List<String> prefixes;
+    private final Set<String> names = ConcurrentHashMap.newKeySet();
+    private final Set<Type> declaredTypes = ConcurrentHashMap.newKeySet();
+
+    AllowList(ClassLoader classLoader, List<String> packages) {
+        this.classLoader = classLoader;
+        // People also write "com.acme." and "com.acme.*". A blank entry allows nothing.
+        this.prefixes = packages.stream()
+                .map(name -> name.strip().replaceFirst("[.*]+$", "") + ".")
+                .toList();
+    }
+
+    boolean allows(String className) {
+        String name = ARRAY.matcher(className).replaceFirst("$1");
+        return names.contains(name)
+                || prefixes.stream().anyMatch(name::startsWith)
+                || VALUE_TYPES.matcher(name).matches()
+                || PRIMITIVE_ARRAY.matcher(name).matches();
+    }
+
+    void require(Class<?> type) {
+        Class<?> element = type;
+        while (element.isArray()) {
+            element = element.getComponentType();
+        }
+        if (!allows(element.getName())) {
+            throw Classes.isJdk(element)
+                    ? new Refusal(
+                            "%s is not one of the JDK's value types. Make the field that holds it transient, or cache a"
+                                    + " record of the data that callers need.",
+                            element.getName())
+                    : new Refusal(
+                            "%s is not on the allow-list. If it is plain data, add %s to corral.allowed-packages.",
+                            element.getName(), element.getPackageName());
+        }
+        // An object is also an instance of each of these, and Java serialization names them.
+        Classes.hierarchy(element).forEach(level -> names.add(level.getName()));
+        ClassUtils.getAllInterfacesForClassAsSet(element).forEach(face -> names.add(face.getName()));
+    }
+
+    /** Loads an allowed class without initialising it. */
+    Class<?> load(String name) {
+        if (!allows(name)) {
+            throw new Refusal("It names a class that is not on the allow-list.");
+        }
+        Class<?> type = ClassUtils.resolveClassName(name, classLoader);
+        require(type);
+        return type;
+    }
+
+    void addReachableFrom(Type declared) {
+        if (declaredTypes.contains(declared)) {
+            return;
+        }
+        Set<Type> seen = new HashSet<>();
+        Deque<Type> pending = new ArrayDeque<>(List.of(declared));
+        while (!pending.isEmpty()) {
+            Type type = pending.pop();
+            if (seen.add(type)) {
+                if (type instanceof Class<?> found) {
+                    names.add(found.getName());
+                }
+                try {
+                    pending.addAll(namedBy(type));
+                } catch (LinkageError | TypeNotPresentException absent) {
+                    // The class needs a library that the host lacks, so no value will be of it.
+                }
+            }
+        }
+        declaredTypes.add(declared);
+    }
+
+    private static List<Type> namedBy(Type type) {
+        List<Type> named = new ArrayList<>();
+        if (type instanceof ParameterizedType generic) {
+            named.add(generic.getRawType());
+            Collections.addAll(named, generic.getActualTypeArguments());
+        } else if (type instanceof GenericArrayType array) {
+            named.add(array.getGenericComponentType());
+        } else if (type instanceof WildcardType wildcard) {
+            Collections.addAll(named, wildcard.getUpperBounds());
+            Collections.addAll(named, wildcard.getLowerBounds());
+        } else if (type instanceof TypeVariable<?> variable) {
+            Collections.addAll(named, variable.getBounds());
+        } else if (type instanceof Class<?> array && array.isArray()) {
+            named.add(array.getComponentType());
+        } else if (type instanceof Class<?> plain && !Classes.isJdk(plain)) {
+            for (Field field : Classes.fields(plain)) {
+                if (!Modifier.isTransient(field.getModifiers()) && Classes.isOpen(field)) {
+                    named.add(field.getGenericType());
+                }
+            }
+            if (plain.getGenericSuperclass() != null) {
+                named.add(plain.getGenericSuperclass());
+            }
+            if (plain.isSealed()) {
+                Collections.addAll(named, plain.getPermittedSubclasses());
+            }
+            if (Classes.hook(plain, "writeReplace") != null) {
+                // What stands in for a class is by custom nested in it.
+                Collections.addAll(named, plain.getDeclaredClasses());
+            }
+        }
+        return named;
+    }
+}

@@ -1,0 +1,126 @@
+package corral.cache.codec;
+
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
+import java.math.BigDecimal;
+import java.math.BigInteger;
+import java.net.URI;
+import java.time.ZoneId;
+import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import org.springframework.util.ClassUtils;
+import org.springframework.util.ReflectionUtils;
+
+/** Tells whether nothing in a value can be changed, and if so how much heap it takes. */
+final class Immutables {
+
+    private enum Kind {
+        SCALAR,
+        CONTAINER,
+        FINAL_FIELDS,
+        MUTABLE
+    }
+
+    /** An unmodifiable wrapper is not among these, because what is behind it can change. */
+    private static final Pattern CONTAINERS = Pattern.compile("java\\.util\\.(Optional|KeyValueHolder"
+            + "|ImmutableCollections\\$(List12|ListN|Set12|SetN|Map1|MapN)"
+            + "|Collections\\$(Empty|Singleton)(List|Set|Map))");
+
+    // Sizes without compressed pointers, so as to err high.
+    private static final int HEADER = 24;
+    private static final int FIELD = 8;
+
+    private static final ClassValue<Kind> KINDS = new ClassValue<>() {
+        @Override
+        protected Kind computeValue(Class<?> type) {
+            if (Classes.isScalar(type)) {
+                return Kind.SCALAR;
+            }
+            if (CONTAINERS.matcher(type.getName()).matches()) {
+                return Kind.CONTAINER;
+            }
+            boolean allFinal = !type.isArray()
+                    && !Classes.isJdk(type)
+                    && Classes.fields(type).stream()
+                            .allMatch(field -> Modifier.isFinal(field.getModifiers()) && Classes.isOpen(field));
+            return allFinal ? Kind.FINAL_FIELDS : Kind.MUTABLE;
+        }
+    };
+
+    private Immutables() {}
+
+    /** The value's bytes of heap, or nothing if some part of it can be changed. */
+    static OptionalLong weigh(Object value) {
+        Set<Object> seen = Collections.newSetFromMap(new IdentityHashMap<>());
+        List<@Nullable Object> pending = new ArrayList<>();
+        pending.add(value);
+        long bytes = 0;
+        while (!pending.isEmpty()) {
+            Object next = pending.remove(pending.size() - 1);
+            if (next == null || !seen.add(next)) {
+                continue;
+            }
+            switch (KINDS.get(next.getClass())) {
+                case SCALAR -> bytes += weighScalar(next);
+                case CONTAINER -> bytes += 2 * HEADER + 2L * FIELD * addParts(next, pending);
+                case FINAL_FIELDS -> {
+                    bytes += HEADER;
+                    for (Field field : Classes.fields(next.getClass())) {
+                        bytes += FIELD;
+                        if (!field.getType().isPrimitive()) {
+                            pending.add(ReflectionUtils.getField(field, next));
+                        }
+                    }
+                }
+                case MUTABLE -> {
+                    return OptionalLong.empty();
+                }
+            }
+        }
+        return OptionalLong.of(bytes);
+    }
+
+    private static int addParts(Object container, List<@Nullable Object> pending) {
+        int before = pending.size();
+        if (container instanceof Collection<?> collection) {
+            pending.addAll(collection);
+        } else if (container instanceof Map<?, ?> map) {
+            pending.addAll(map.keySet());
+            pending.addAll(map.values());
+        } else if (container instanceof Map.Entry<?, ?> entry) {
+            pending.add(entry.getKey());
+            pending.add(entry.getValue());
+        } else {
+            pending.add(((Optional<?>) container).orElse(null));
+        }
+        return pending.size() - before;
+    }
+
+    private static long weighScalar(Object scalar) {
+        if (scalar instanceof String text) {
+            return 64 + 2L * text.length();
+        } else if (scalar instanceof BigDecimal number) {
+            // It keeps its text once it has been printed.
+            return 192 + 2L * number.precision();
+        } else if (scalar instanceof BigInteger number) {
+            return 96 + number.bitLength() / 8;
+        } else if (scalar instanceof URI uri) {
+            return 640 + 6L * uri.toString().length();
+        } else if (scalar instanceof Enum || scalar instanceof Class) {
+            return 0;
+        } else if (scalar instanceof ZonedDateTime || scalar instanceof ZoneId) {
+            return 256;
+        }
+        return ClassUtils.isPrimitiveWrapper(scalar.getClass()) ? HEADER : 128;
+    }
+}

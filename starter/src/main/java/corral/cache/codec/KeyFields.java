@@ -1,0 +1,181 @@
+package corral.cache.codec;
+
+import java.lang.reflect.Array;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.math.BigDecimal;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.objenesis.ObjenesisHelper;
+import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.util.ReflectionUtils;
+
+/**
+ * Finds the fields that a key's equals compares, by asking it. A copy of the key has one field after another cleared,
+ * and a field stays cleared if the copy still equals the key. So an entity that is equal by id is known by its id. Two
+ * keys that are left with the same fields both equal that copy, and therefore each other.
+ */
+final class KeyFields {
+
+    /** @param fields by name, without those that are null or that equals ignores */
+    record Compared(Class<?> type, List<Map.Entry<String, Object>> fields) {}
+
+    private static final Field ARGUMENTS = Classes.fields(SimpleKey.class).stream()
+            .filter(field -> field.getType() == Object[].class)
+            .findFirst()
+            .orElseThrow();
+
+    private static final ClassValue<KeyFields> BY_CLASS = new ClassValue<>() {
+        @Override
+        protected KeyFields computeValue(Class<?> type) {
+            return new KeyFields(type);
+        }
+    };
+
+    private final Class<?> type;
+    private final Method equals;
+    private final List<Field> fields;
+    private final List<String> names = new ArrayList<>();
+    private final List<@Nullable Object> cleared = new ArrayList<>();
+    private final boolean open;
+    private final @Nullable Constructor<?> constructor;
+
+    private KeyFields(Class<?> type) {
+        this.type = type;
+        this.equals = Objects.requireNonNull(ReflectionUtils.findMethod(type, "equals", Object.class));
+        this.fields = Classes.fields(type);
+        this.open = !Classes.isJdk(type) && fields.stream().allMatch(Classes::isOpen);
+        this.constructor = open && type.isRecord() ? Classes.canonicalConstructor(type) : null;
+        for (Field field : fields) {
+            // A field may hide one of a superclass.
+            String name = field.getName();
+            names.add(names.contains(name) ? field.getDeclaringClass().getName() + "." + name : name);
+            cleared.add(Array.get(Array.newInstance(field.getType(), 1), 0));
+        }
+    }
+
+    static Object[] arguments(SimpleKey key) {
+        return (Object[]) Objects.requireNonNull(ReflectionUtils.getField(ARGUMENTS, key));
+    }
+
+    static boolean hasEquals(Class<?> type) {
+        return BY_CLASS.get(type).equals.getDeclaringClass() != Object.class;
+    }
+
+    static Compared of(Object given) {
+        Object key = withoutProxy(given);
+        KeyFields own = BY_CLASS.get(key.getClass());
+        if (!own.open) {
+            throw new UnstableKeyException(own.type, "its module hides its fields");
+        }
+        // A subclass that inherits equals may equal an instance of the class that has it.
+        Class<?> base = own.equals.getDeclaringClass();
+        Compared compared = base == own.type || Modifier.isAbstract(base.getModifiers())
+                ? null
+                : BY_CLASS.get(base).compared(key);
+        if (compared == null) {
+            compared = own.compared(key);
+        }
+        if (compared == null) {
+            throw new UnstableKeyException(own.type, "it does not equal a copy of itself");
+        }
+        return compared;
+    }
+
+    /** A Hibernate proxy stands for its entity, which its equals would load too. */
+    private static Object withoutProxy(Object key) {
+        if (!key.getClass().getName().contains("$HibernateProxy")) {
+            return key;
+        }
+        try {
+            return call(call(key, "getHibernateLazyInitializer"), "getImplementation");
+        } catch (RuntimeException noSession) {
+            throw new UnstableKeyException(key.getClass(), "it is an entity that cannot be loaded");
+        }
+    }
+
+    private static Object call(Object target, String name) {
+        Method method = Objects.requireNonNull(ReflectionUtils.findMethod(target.getClass(), name));
+        return Objects.requireNonNull(ReflectionUtils.invokeMethod(method, target));
+    }
+
+    private @Nullable Compared compared(Object key) {
+        @Nullable Object[] values = new Object[fields.size()];
+        for (int i = 0; i < values.length; i++) {
+            values[i] = ReflectionUtils.getField(fields.get(i), key);
+        }
+        // The equals that the compiler gives a record is final, and compares every component.
+        if (!type.isRecord() || !Modifier.isFinal(equals.getModifiers())) {
+            if (!copyEquals(key, values)) {
+                return null;
+            }
+            for (int i = 0; i < values.length; i++) {
+                simplify(key, values, i);
+            }
+        }
+        List<Map.Entry<String, Object>> kept = new ArrayList<>(values.length);
+        for (int i = 0; i < values.length; i++) {
+            Object value = values[i];
+            if (value != null) {
+                kept.add(Map.entry(names.get(i), value));
+            }
+        }
+        return new Compared(type, kept);
+    }
+
+    /** Clears a field, or else drops from it the case, spaces or trailing zeros that equals ignores. */
+    private void simplify(Object key, @Nullable Object[] values, int i) {
+        change(key, values, i, cleared.get(i));
+        if (values[i] instanceof String text) {
+            change(key, values, i, text.strip());
+        }
+        if (values[i] instanceof String text) {
+            change(key, values, i, text.toLowerCase(Locale.ROOT));
+        }
+        if (values[i] instanceof BigDecimal number) {
+            change(key, values, i, number.stripTrailingZeros());
+        }
+    }
+
+    private void change(Object key, @Nullable Object[] values, int i, @Nullable Object simpler) {
+        Object before = values[i];
+        if (!Objects.equals(simpler, before)) {
+            values[i] = simpler;
+            if (!copyEquals(key, values)) {
+                values[i] = before;
+            }
+        }
+    }
+
+    private boolean copyEquals(Object key, @Nullable Object[] values) {
+        Object copy = copy(values);
+        try {
+            return key.equals(copy) && copy.equals(key);
+        } catch (RuntimeException needsTheField) {
+            return false;
+        } catch (StackOverflowError cycle) {
+            throw new UnstableKeyException(type, "it contains itself");
+        }
+    }
+
+    private Object copy(@Nullable Object[] values) {
+        try {
+            if (constructor != null) {
+                return constructor.newInstance(values);
+            }
+            Object copy = ObjenesisHelper.newInstance(type);
+            for (int i = 0; i < values.length; i++) {
+                fields.get(i).set(copy, values[i]);
+            }
+            return copy;
+        } catch (ReflectiveOperationException refused) {
+            throw new UnstableKeyException(type, "there is no telling which components its own equals compares");
+        }
+    }
+}
