@@ -1,5 +1,6 @@
 package corral.cache.internal;
 
+import corral.cache.Scheduler;
 import corral.cache.internal.Change.Kind;
 import java.time.Duration;
 import java.util.Map;
@@ -14,17 +15,24 @@ final class Changes<V> {
 
     private record Queued(Kind kind, @Nullable String key) {}
 
+    /** A change, and when this instance learnt of it. One that is only queued has no time in the store. */
+    private record Heard(@Nullable String key, long storeTime, Duration when) {}
+
     private static final Queued CLEAR = new Queued(Kind.INVALIDATED, null);
 
     private final Store store;
     private final NearCache<V> near;
+    private final Scheduler scheduler;
 
     /** Each value is new each time, so that a change which is repeated while it is being sent stays queued. */
     private final Map<Queued, Object> queue = new ConcurrentHashMap<>();
 
     private volatile boolean caughtUp;
 
-    Changes(Store store, NearCache<V> near) {
+    private volatile @Nullable Heard latest;
+
+    Changes(Store store, NearCache<V> near, Scheduler scheduler) {
+        this.scheduler = scheduler;
         this.store = store;
         this.near = near;
     }
@@ -43,6 +51,7 @@ final class Changes<V> {
     /** The change is queued before it is applied, so that no read can slip an old entry in between. */
     void enqueue(Kind kind, @Nullable String key) {
         queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), new Object());
+        latest = new Heard(key, 0, scheduler.now());
         if (key == null) {
             near.all().forEach(state -> state.advanceAlone(kind));
         } else {
@@ -59,6 +68,24 @@ final class Changes<V> {
         if (marks != null) {
             marks.advance(change.kind(), change.at());
         }
+        Heard before = latest;
+        if (change.kind() == Kind.INVALIDATED && (before == null || change.at() > before.storeTime())) {
+            latest = new Heard(key, change.at(), scheduler.now());
+        }
+    }
+
+    /**
+     * Moves a stamp for now back to an earlier time. That errs early by a round trip, so a change that was heard just
+     * before that time is allowed for. Otherwise a transaction that follows an eviction could not fill the key.
+     */
+    long backdate(String key, long stamp, Duration asOf) {
+        long earlier = stamp - scheduler.now().minus(asOf).toNanos() / 1000 - 1;
+        Heard heard = latest;
+        if (heard != null && heard.when().compareTo(asOf) > 0) {
+            return earlier;
+        }
+        boolean applies = heard != null && (heard.key() == null || key.equals(heard.key()));
+        return Math.min(stamp, Math.max(earlier, heard != null && applies ? heard.storeTime() + 2 : 1));
     }
 
     /** Runs every second. It makes up for lost messages, and sends what is queued. */

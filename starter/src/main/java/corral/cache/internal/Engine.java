@@ -64,7 +64,7 @@ public final class Engine<V> implements Cache<V> {
         this.listener = around.listener();
         this.settings = Settings.of(properties, strategies);
         this.near = new NearCache<>(properties.nearCacheBytes(), counts);
-        this.changes = new Changes<>(around.store(), near);
+        this.changes = new Changes<>(around.store(), near, scheduler);
         this.entries = new Entries<>(around.store(), near, changes, codec, scheduler, counts);
         this.guard = new Guard(name, properties, around.isOutage(), counts);
         Loads<V> loads = new Loads<>(name, entries, guard, listener);
@@ -131,6 +131,22 @@ public final class Engine<V> implements Cache<V> {
         boolean fresh = copy != null && isFresh(copy);
         (fresh ? counts.hits : counts.misses).increment();
         return copy != null && fresh ? hitOf(copy, scheduler.now()) : null;
+    }
+
+    /** Whether this instance or the store has a fresh value. It does not count as a read. */
+    public boolean hasFresh(String key) {
+        KeyState<V> state = open(key);
+        return isFresh(state.copy()) || isFresh(entries.read(state, settings));
+    }
+
+    /** A number that changes when this instance learns that the key was invalidated. It never blocks. */
+    public long version(String key) {
+        return open(key).floor();
+    }
+
+    /** Gives the task the present thread's context, for another thread to run it in. */
+    public Runnable decorate(Runnable task) {
+        return listener.decorate(task);
     }
 
     @Override

@@ -7,6 +7,7 @@ import corral.cache.Trigger;
 import corral.cache.UnavailableException;
 import corral.cache.UnavailableException.Reason;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -113,8 +114,15 @@ final class Loads<V> {
         Nesting outer = nesting.get();
         Duration timeout = settings.properties().queryTimeout();
         return guard.call(state, settings.properties().guard(), outer != null, () -> {
-            long stamp = state.nextStamp();
+            long next = state.nextStamp();
             Duration started = scheduler.now();
+            Duration asOf = Objects.requireNonNullElse(load.asOf(), started);
+            long stamp = load.asOf() == null ? next : entries.changes().backdate(state.key, next, asOf);
+            boolean current = load.asOf() == null
+                    || (stamp > state.floor()
+                            && started.minus(asOf)
+                                            .compareTo(settings.properties().ttl())
+                                    < 0);
             if (lease != null) {
                 lease.extendTo(started.plus(timeout));
             }
@@ -124,7 +132,7 @@ final class Loads<V> {
                     V value = load.loader().load(state.key);
                     // Capped, or a process paused mid-load would wake with an old value and call it fresh.
                     Duration cost = Durations.min(scheduler.now().minus(started), timeout);
-                    return new Ran<>(value, load.mayCache().test(value), stamp, started, cost);
+                    return new Ran<>(value, current && load.mayCache().test(value), stamp, asOf, cost);
                 });
             } catch (RuntimeException thrown) {
                 if (!guard.isOutage(thrown)) {

@@ -13,6 +13,7 @@ import corral.cache.Trigger;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Loads.Loaded;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
@@ -31,9 +32,9 @@ final class Request<V> implements Slot {
     private final Scheduler scheduler;
     private final KeyState<V> state;
     private final Settings settings;
-    private final Load<V> load;
     private final Sharing sharing;
 
+    private Load<V> load;
     private Patience patience;
     private boolean hasCaller = true;
     private long seenStamp;
@@ -51,7 +52,7 @@ final class Request<V> implements Slot {
         this.sharing = new Sharing(state, parts.listener());
         // Loads that wait for each other in a circle would wait for ever, so a nested read soon loads for itself.
         Duration limit =
-                Loads.isNested() ? Sharing.LONGEST_NESTED_WAIT : properties().waitLimit();
+                isImpatient() ? Sharing.LONGEST_NESTED_WAIT : properties().waitLimit();
         this.patience = new Patience(scheduler, arrived, limit, parts.threads().waiters);
     }
 
@@ -62,7 +63,8 @@ final class Request<V> implements Slot {
             if (refresh == null && !hasWaited(lookup) && state.isMarked(copyOf(lookup))) {
                 planMarkedRefresh();
             }
-            return resultOf(refresh != null && staysWithCaller() ? refreshHere(refresh, lookup) : lookup);
+            boolean here = staysWithCaller() && load.refresher() == null;
+            return resultOf(refresh != null && here ? refreshHere(refresh, lookup) : lookup);
         } finally {
             patience.leave();
             startRefresh();
@@ -162,7 +164,7 @@ final class Request<V> implements Slot {
                 return shared;
             }
         } catch (Patience.Exhausted e) {
-            if (!Loads.isNested()) {
+            if (!isImpatient()) {
                 throw e;
             }
         }
@@ -233,6 +235,13 @@ final class Request<V> implements Slot {
                 return present;
             }
             throw e;
+        } catch (RuntimeException e) {
+            // Without an early refresh the loader would not have run, so it must not cost the caller a fresh value.
+            if (isFresh(present.entry()) && !state.isMarked(copyOf(present))) {
+                parts.loads().warnRefreshThrew(e);
+                return present;
+            }
+            throw e;
         } finally {
             planned.whenDone().run();
         }
@@ -244,6 +253,7 @@ final class Request<V> implements Slot {
             return;
         }
         hasCaller = false;
+        load = Objects.requireNonNullElse(load.refresher(), load);
         patience = new Patience(scheduler, scheduler.now(), properties().waitLimit(), null);
         if (staysWithCaller() || !parts.threads().tryRun(() -> refreshOnWorker(planned))) {
             if (planned.flight() != null) {
@@ -288,6 +298,10 @@ final class Request<V> implements Slot {
             case HIT, STALE, STALE_ON_ERROR -> sharing.hasWaited();
             case MISS, UNSTORED, COLLAPSED, UNAVAILABLE -> true;
         };
+    }
+
+    private boolean isImpatient() {
+        return load.impatient() || Loads.isNested();
     }
 
     private boolean staysWithCaller() {

@@ -48,7 +48,7 @@ record Writes<V>(Entries<V> entries, Loads<V> loads, Scheduler scheduler) {
                     .snapshot()
                     .now();
             // Measured after the reply, so that a slow one makes the stamp earlier and never later.
-            long stamp = storeNow - scheduler.now().minus(asOf).toNanos() / 1000 - 1;
+            long stamp = entries.changes().backdate(state.key, storeNow, asOf);
             StoredEntry entry = loads.entryOf(value, stamp, cost, settings);
             Copy<V> copy = new Copy<>(entry, asOf, entries.codec(), settings);
             Copy<V> present = state.copy();

@@ -72,6 +72,11 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         return open(name, codec.getClass(), () -> codec, () -> properties);
     }
 
+    /** The settings that a cache of this name is given under {@code corral}. */
+    public CacheProperties configured(String name) {
+        return configured.cache(name);
+    }
+
     public Optional<Engine<?>> find(String name) {
         return Optional.ofNullable(caches.get(name)).map(Named::engine);
     }
