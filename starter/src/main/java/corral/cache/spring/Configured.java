@@ -85,7 +85,10 @@ final class Configured {
         String unnamed = applicationPackages.isEmpty() ? "application" : applicationPackages.get(0);
         String application =
                 environment.getProperty("spring.application.name", "").strip();
-        defaults.put("key-prefix", escape(application.isEmpty() ? unnamed : application));
+        // It may be all that keeps two environments apart on one Redis.
+        String springPrefix =
+                Objects.requireNonNullElse(CacheSettings.text(environment, "spring.cache.redis.key-prefix"), "");
+        defaults.put("key-prefix", escape(springPrefix + (application.isEmpty() ? unnamed : application)));
         // Spring reads a TTL of zero as no TTL at all. The nearest that we have is the longest.
         Binder.get(environment)
                 .bind("spring.cache.redis.time-to-live", Duration.class)
