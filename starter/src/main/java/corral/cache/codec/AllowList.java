@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.springframework.util.ClassUtils;
 
 /** The classes that may be made from bytes in Redis. A name is checked before its class is loaded. */
@@ -25,7 +26,7 @@ final class AllowList {
     private static final Pattern VALUE_TYPES = Pattern.compile("""
             ( boolean|byte|char|short|int|long|float|double
             | java\\.lang\\.(Object|Boolean|Byte|Character|Short|Integer|Long|Float|Double|Number|Enum|Class
-                |String|StringBuilder|StringBuffer|StackTraceElement)
+                |String|StringBuilder|StringBuffer|StackTraceElement|Throwable|Exception|RuntimeException)
             | java\\.math\\.\\w+
             | java\\.time\\.(chrono\\.|temporal\\.|zone\\.)?\\w+
             | java\\.sql\\.(Date|Time|Timestamp)
@@ -90,9 +91,10 @@ final class AllowList {
                             "%s is not on the allow-list. If it is plain data, add %s to corral.allowed-packages.",
                             element.getName(), element.getPackageName());
         }
-        // An object is also an instance of each of these, and Java serialization names them.
-        Classes.hierarchy(element).forEach(level -> names.add(level.getName()));
-        ClassUtils.getAllInterfacesForClassAsSet(element).forEach(face -> names.add(face.getName()));
+        // Java serialization and Hibernate's proxies name these, and none of them can be instantiated.
+        Stream.concat(Classes.hierarchy(element).stream(), ClassUtils.getAllInterfacesForClassAsSet(element).stream())
+                .filter(parent -> Modifier.isAbstract(parent.getModifiers()))
+                .forEach(parent -> names.add(parent.getName()));
     }
 
     /** Loads an allowed class without initialising it. */

@@ -100,6 +100,17 @@ final class Classes {
         return Serializable.class.isAssignableFrom(type);
     }
 
+    /** Whether Java serialization would construct a superclass of it: the first that is not Serializable. */
+    static boolean constructsSuperclass(Class<?> type) {
+        return isSerializable(type)
+                && hierarchy(type).stream()
+                        .filter(level -> !isSerializable(level))
+                        .limit(1)
+                        .flatMap(level -> Arrays.stream(level.getDeclaredConstructors()))
+                        .anyMatch(constructor -> constructor.getParameterCount() == 0
+                                && !Modifier.isPrivate(constructor.getModifiers()));
+    }
+
     /** Whether it is an enum or one of the JDK's immutable values, which hold no other object of interest. */
     static boolean isScalar(Class<?> type) {
         return ClassUtils.isPrimitiveOrWrapper(type)
@@ -121,6 +132,11 @@ final class Classes {
                 && !Modifier.isStatic(method.getModifiers())
                 && (method.getDeclaringClass() == type || !Modifier.isPrivate(method.getModifiers()));
         return applies && Objects.requireNonNull(method).trySetAccessible() ? method : null;
+    }
+
+    /** Calls a public method of a library that the host may not have. */
+    static Object call(Object target, String name) throws ReflectiveOperationException {
+        return target.getClass().getMethod(name).invoke(target);
     }
 
     static Constructor<?> canonicalConstructor(Class<?> type) {

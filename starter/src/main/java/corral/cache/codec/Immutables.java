@@ -113,7 +113,7 @@ final class Immutables {
             // It keeps its text once it has been printed.
             return 192 + 2L * number.precision();
         } else if (scalar instanceof BigInteger number) {
-            return 96 + number.bitLength() / 8;
+            return 96L + number.bitLength() / 8;
         } else if (scalar instanceof URI uri) {
             return 640 + 6L * uri.toString().length();
         } else if (scalar instanceof Enum || scalar instanceof Class) {

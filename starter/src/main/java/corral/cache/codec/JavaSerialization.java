@@ -13,7 +13,6 @@ import java.io.ObjectStreamClass;
 import java.io.OutputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -43,18 +42,18 @@ final class JavaSerialization extends ValueSerializer<Object> {
     };
 
     private final Class<?> type;
-    private final List<Slot> inherited;
+
+    /** The fields of superclasses that are not Serializable, which the stream leaves out. */
+    private final List<FieldCopier> inherited;
 
     JavaSerialization(Class<?> type) {
         this.type = type;
-        this.inherited = Classes.fields(type).stream()
-                .filter(field -> Classes.isOpen(field) && !Modifier.isTransient(field.getModifiers()))
-                .map(field -> Slot.of(type, field))
-                .filter(Slot::inherited)
+        this.inherited = FieldCopier.allOf(type)
+                .filter(copier -> !copier.isSerializable())
                 .toList();
     }
 
-    /** The collection behind an unmodifiable wrapper. It has the comparator, and only serialization reveals it. */
+    /** The collection behind an unmodifiable wrapper. Only serialization reveals it. */
     static Optional<Object> behind(Object wrapper, Class<?> kind) {
         List<Object> met = new ArrayList<>();
         try (ObjectOutputStream stream = new ObjectOutputStream(OutputStream.nullOutputStream()) {
@@ -89,8 +88,8 @@ final class JavaSerialization extends ValueSerializer<Object> {
         output.setPosition(streamAt);
         output.writeInt(bytes.size());
         bytes.writeTo(output);
-        for (Slot slot : inherited) {
-            slot.write(kryo, output, value);
+        for (FieldCopier copier : inherited) {
+            copier.write(kryo, output, value);
         }
     }
 
@@ -113,8 +112,8 @@ final class JavaSerialization extends ValueSerializer<Object> {
         }
         input.setPosition(end);
         kryo.references.setReadObject(id, value);
-        for (Slot slot : inherited) {
-            slot.readInto(kryo, input, value);
+        for (FieldCopier copier : inherited) {
+            copier.readInto(kryo, input, value);
         }
         return value;
     }

@@ -6,14 +6,22 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
+import java.time.Instant;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.util.ArrayList;
+import java.util.Date;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.objenesis.ObjenesisHelper;
 import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
 /**
@@ -31,6 +39,27 @@ final class KeyFields {
             .findFirst()
             .orElseThrow();
 
+    /** A value to try in a field, for each of the types that keys' fields commonly have. */
+    private static final List<Object> SAMPLES = List.of(
+            "a",
+            true,
+            'a',
+            (byte) 1,
+            (short) 1,
+            1,
+            1L,
+            1f,
+            1d,
+            BigDecimal.ONE,
+            new UUID(0, 1),
+            Instant.EPOCH,
+            LocalDate.EPOCH,
+            LocalDateTime.MIN,
+            Date.from(Instant.EPOCH),
+            List.of(),
+            Set.of(),
+            Map.of());
+
     private static final ClassValue<KeyFields> BY_CLASS = new ClassValue<>() {
         @Override
         protected KeyFields computeValue(Class<?> type) {
@@ -43,12 +72,17 @@ final class KeyFields {
     private final List<Field> fields;
     private final List<String> names = new ArrayList<>();
     private final List<@Nullable Object> cleared = new ArrayList<>();
+    private final List<@Nullable Object> samples = new ArrayList<>();
+    private final boolean hasToString;
     private final boolean open;
     private final @Nullable Constructor<?> constructor;
 
     private KeyFields(Class<?> type) {
         this.type = type;
         this.equals = Objects.requireNonNull(ReflectionUtils.findMethod(type, "equals", Object.class));
+        this.hasToString = Objects.requireNonNull(ReflectionUtils.findMethod(type, "toString"))
+                        .getDeclaringClass()
+                != Object.class;
         this.fields = Classes.fields(type);
         this.open = !Classes.isJdk(type) && fields.stream().allMatch(Classes::isOpen);
         this.constructor = open && type.isRecord() ? Classes.canonicalConstructor(type) : null;
@@ -57,7 +91,13 @@ final class KeyFields {
             String name = field.getName();
             names.add(names.contains(name) ? field.getDeclaringClass().getName() + "." + name : name);
             cleared.add(Array.get(Array.newInstance(field.getType(), 1), 0));
+            samples.add(sampleOf(ClassUtils.resolvePrimitiveIfNecessary(field.getType())));
         }
+    }
+
+    private static @Nullable Object sampleOf(Class<?> type) {
+        Stream<?> candidates = type.isEnum() ? Stream.of(type.getEnumConstants()) : SAMPLES.stream();
+        return candidates.filter(type::isInstance).findFirst().orElse(null);
     }
 
     static Object[] arguments(SimpleKey key) {
@@ -74,18 +114,15 @@ final class KeyFields {
         if (!own.open) {
             throw new UnstableKeyException(own.type, "its module hides its fields");
         }
-        // A subclass that inherits equals may equal an instance of the class that has it.
-        Class<?> base = own.equals.getDeclaringClass();
-        Compared compared = base == own.type || Modifier.isAbstract(base.getModifiers())
-                ? null
-                : BY_CLASS.get(base).compared(key);
-        if (compared == null) {
-            compared = own.compared(key);
-        }
+        Compared compared = own.compared(key);
         if (compared == null) {
             throw new UnstableKeyException(own.type, "it does not equal a copy of itself");
         }
-        return compared;
+        // A subclass that inherits equals may equal an instance of the class that has it.
+        Class<?> base = own.equals.getDeclaringClass();
+        return base == own.type || Modifier.isAbstract(base.getModifiers())
+                ? compared
+                : Objects.requireNonNullElse(BY_CLASS.get(base).compared(key), compared);
     }
 
     /** A Hibernate proxy stands for its entity, which its equals would load too. */
@@ -94,15 +131,10 @@ final class KeyFields {
             return key;
         }
         try {
-            return call(call(key, "getHibernateLazyInitializer"), "getImplementation");
-        } catch (RuntimeException noSession) {
+            return Classes.call(Classes.call(key, "getHibernateLazyInitializer"), "getImplementation");
+        } catch (ReflectiveOperationException noSession) {
             throw new UnstableKeyException(key.getClass(), "it is an entity that cannot be loaded");
         }
-    }
-
-    private static Object call(Object target, String name) {
-        Method method = Objects.requireNonNull(ReflectionUtils.findMethod(target.getClass(), name));
-        return Objects.requireNonNull(ReflectionUtils.invokeMethod(method, target));
     }
 
     private @Nullable Compared compared(Object key) {
@@ -117,6 +149,9 @@ final class KeyFields {
             }
             for (int i = 0; i < values.length; i++) {
                 simplify(key, values, i);
+            }
+            for (int i = 0; i < values.length; i++) {
+                requireNotOnlyPrinted(key, values, i);
             }
         }
         List<Map.Entry<String, Object>> kept = new ArrayList<>(values.length);
@@ -140,6 +175,33 @@ final class KeyFields {
         }
         if (values[i] instanceof BigDecimal number) {
             change(key, values, i, number.stripTrailingZeros());
+        }
+    }
+
+    /**
+     * Spring's Redis cache tells keys apart by toString. A service may rely on that with a field that equals ignores,
+     * such as the page number in a superclass, and must not get one page for another. The simplified copy is asked, and
+     * not the key, so that equal keys are all refused or all accepted.
+     */
+    private void requireNotOnlyPrinted(Object key, @Nullable Object[] values, int i) {
+        Object sample = samples.get(i);
+        if (!hasToString || sample == null || !Objects.equals(values[i], cleared.get(i))) {
+            return;
+        }
+        @Nullable Object[] changed = values.clone();
+        changed[i] = sample;
+        if (copyEquals(key, changed) && !printed(changed).equals(printed(values))) {
+            throw new UnstableKeyException(
+                    type, "its toString shows '%s', which its equals ignores".formatted(names.get(i)));
+        }
+    }
+
+    private String printed(@Nullable Object[] values) {
+        Object copy = copy(values);
+        try {
+            return String.valueOf(copy.toString());
+        } catch (RuntimeException needsAClearedField) {
+            throw new UnstableKeyException(type, "its toString needs a field that its equals ignores");
         }
     }
 

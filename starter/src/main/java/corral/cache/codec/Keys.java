@@ -32,6 +32,7 @@ public final class Keys {
     private static final int MAX_LENGTH = 1024;
     private static final int MAX_DEPTH = 100;
     private static final int MAX_PARTS = 1_000_000;
+    private static final int CHARS_PER_PART = 16;
     private static final Pattern ESCAPE = Pattern.compile("%\\p{XDigit}{2}");
 
     private StringBuilder text = new StringBuilder(64).append('@');
@@ -41,7 +42,8 @@ public final class Keys {
     private Keys() {}
 
     /**
-     * @return at most 1,024 chars of whole Unicode
+     * Returns at most 1,024 chars of whole Unicode.
+     *
      * @throws UnstableKeyException if equal keys could not be given the same text
      */
     public static String encode(@Nullable Object key) {
@@ -87,7 +89,7 @@ public final class Keys {
         if (key == null) {
             text.append("null");
         } else if (++parts > MAX_PARTS) {
-            throw new UnstableKeyException(key.getClass(), "the key has more than a million parts");
+            throw new UnstableKeyException(key.getClass(), "the key is too large");
         } else if (key instanceof String string) {
             appendQuoted(string);
         } else if (key instanceof Long number) {
@@ -177,6 +179,7 @@ public final class Keys {
     }
 
     private void appendQuoted(String string) {
+        parts += string.length() / CHARS_PER_PART;
         text.append('"');
         for (int i = 0; i < string.length(); i++) {
             char c = string.charAt(i);

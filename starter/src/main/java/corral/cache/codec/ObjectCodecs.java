@@ -58,6 +58,7 @@ public final class ObjectCodecs {
         return new ValueKryo(forms);
     }
 
+    /** One that has thrown is dropped instead, since a reset does not clear all that it was in the middle of. */
     private void giveBack(ValueKryo kryo) {
         kryo.reset();
         int first = slot();
@@ -104,13 +105,12 @@ public final class ObjectCodecs {
                 // Only reading shows that a value can be read: its constructors and hooks have a say.
                 kryo.reset();
                 read(kryo, bytes, true);
+                giveBack(kryo);
                 return bytes;
             } catch (RuntimeException | LinkageError | StackOverflowError failure) {
                 throw new IllegalArgumentException(
                         "A %s cannot be cached. %s".formatted(value.getClass().getTypeName(), causeOf(failure)),
                         failure);
-            } finally {
-                giveBack(kryo);
             }
         }
 
@@ -118,11 +118,11 @@ public final class ObjectCodecs {
         public V decode(byte[] bytes) {
             ValueKryo kryo = borrow();
             try {
-                return read(kryo, bytes, false);
+                V value = read(kryo, bytes, false);
+                giveBack(kryo);
+                return value;
             } catch (RuntimeException | LinkageError | StackOverflowError failure) {
                 throw new IllegalArgumentException("An entry cannot be read. " + causeOf(failure), failure);
-            } finally {
-                giveBack(kryo);
             }
         }
 

@@ -4,7 +4,7 @@ import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.ReferenceResolver;
 import java.util.Arrays;
 import java.util.IdentityHashMap;
-import java.util.Map;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Numbers the objects of one value, so that cycles and shared objects come back as they were. */
@@ -13,8 +13,9 @@ final class References implements ReferenceResolver {
 
     private static final Object[] NONE = {};
 
-    private @Nullable Map<Object, Integer> written;
+    private @Nullable IdentityHashMap<Object, Integer> written;
     private @Nullable Object[] read = NONE;
+    private int writtenCount;
     private int readCount;
     private int repeats;
     private boolean trackNext;
@@ -34,6 +35,14 @@ final class References implements ReferenceResolver {
         return repeats;
     }
 
+    /** While the action runs, the object that is being written counts as not yet written. */
+    void hideWhile(Object object, Runnable action) {
+        IdentityHashMap<Object, Integer> ids = Objects.requireNonNull(written);
+        Integer id = ids.remove(object);
+        action.run();
+        ids.put(object, id);
+    }
+
     @Override
     public boolean useReferences(Class type) {
         return trackNext;
@@ -49,9 +58,8 @@ final class References implements ReferenceResolver {
         if (written == null) {
             written = new IdentityHashMap<>();
         }
-        int id = written.size();
-        written.put(object, id);
-        return id;
+        written.put(object, writtenCount);
+        return writtenCount++;
     }
 
     @Override
@@ -85,6 +93,7 @@ final class References implements ReferenceResolver {
     @Override
     public void reset() {
         written = null;
+        writtenCount = 0;
         read = NONE;
         readCount = 0;
     }

@@ -79,7 +79,7 @@ final class Scalars {
         SERIALIZERS.put(long[].class, new DefaultArraySerializers.LongArraySerializer());
         SERIALIZERS.put(float[].class, new DefaultArraySerializers.FloatArraySerializer());
         SERIALIZERS.put(double[].class, new DefaultArraySerializers.DoubleArraySerializer());
-        SERIALIZERS.put(boolean[].class, new DefaultArraySerializers.BooleanArraySerializer());
+        SERIALIZERS.put(boolean[].class, of(Scalars::writeBooleans, Scalars::readBooleans));
         SERIALIZERS.put(String.class, of(Scalars::writeString, Scalars::readString));
         SERIALIZERS.put(Locale.class, of(Scalars::writeLocale, Scalars::readLocale));
         SERIALIZERS.put(ZonedDateTime.class, of(Scalars::writeZoned, Scalars::readZoned));
@@ -100,6 +100,16 @@ final class Scalars {
                     input -> allowList.load(readString(input)));
         }
         return SERIALIZERS.get(type);
+    }
+
+    private static void writeBooleans(Output output, boolean[] array) {
+        output.writeVarInt(array.length, true);
+        output.writeBooleans(array, 0, array.length);
+    }
+
+    /** Kryo's serializer for these makes the array without checking the length that the bytes claim. */
+    private static boolean[] readBooleans(Input input) {
+        return input.readBooleans(input.readVarInt(true));
     }
 
     /** Latin-1 is copied in one go, where Kryo would read it char by char. */

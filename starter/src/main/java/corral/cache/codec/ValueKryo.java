@@ -36,7 +36,7 @@ final class ValueKryo extends Kryo {
     private final Map<Long, Form> byFingerprint = new HashMap<>();
     private final List<Form> classes = new ArrayList<>();
     private final List<Runnable> whenWhole = new ArrayList<>();
-    private @Nullable Map<Object, @Nullable Object> replacements;
+    private @Nullable IdentityHashMap<Object, @Nullable Object> replacements;
     private boolean trial;
 
     ValueKryo(Forms forms) {
@@ -76,8 +76,7 @@ final class ValueKryo extends Kryo {
     }
 
     /** Honours writeReplace, which is also how a Hibernate proxy gives up its entity, or its id, without a query. */
-    @Nullable
-    Object replaced(Object object) {
+    private @Nullable Object replaced(Object object) {
         Method writeReplace = Forms.writeReplace(object.getClass());
         if (writeReplace == null) {
             return object;
@@ -85,7 +84,7 @@ final class ValueKryo extends Kryo {
         if (replacements == null) {
             replacements = new IdentityHashMap<>();
         }
-        Map<Object, @Nullable Object> known = replacements;
+        IdentityHashMap<Object, @Nullable Object> known = replacements;
         if (!known.containsKey(object)) {
             Object next = ReflectionUtils.invokeMethod(writeReplace, object);
             known.put(object, next == null || next.getClass() == object.getClass() ? next : replaced(next));
