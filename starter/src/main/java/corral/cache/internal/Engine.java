@@ -193,7 +193,12 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public boolean put(String key, @Nullable V value) {
-        return writes.put(open(key), value, settings);
+        return put(key, value, null);
+    }
+
+    /** @param asOf when the value was known to be the latest; if the key has changed since, it is evicted instead */
+    public boolean put(String key, @Nullable V value, @Nullable Duration asOf) {
+        return writes.put(open(key), value, asOf, settings);
     }
 
     /**

@@ -113,7 +113,8 @@ final class Loads<V> {
             KeyState<V> state, Settings settings, Load<V> load, Trigger trigger, @Nullable HeldLease lease) {
         Nesting outer = nesting.get();
         Duration timeout = settings.properties().queryTimeout();
-        return guard.call(state, settings.properties().guard(), outer != null, () -> {
+        boolean nested = outer != null || load.holds() == Load.Holds.A_PERMIT;
+        return guard.call(state, settings.properties().guard(), nested, () -> {
             long next = state.nextStamp();
             Duration started = scheduler.now();
             Duration asOf = Objects.requireNonNullElse(load.asOf(), started);

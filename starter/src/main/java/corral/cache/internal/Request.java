@@ -301,7 +301,7 @@ final class Request<V> implements Slot {
     }
 
     private boolean isImpatient() {
-        return load.impatient() || Loads.isNested();
+        return load.holds() != Load.Holds.NOTHING || Loads.isNested();
     }
 
     private boolean staysWithCaller() {

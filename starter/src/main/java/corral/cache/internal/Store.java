@@ -73,8 +73,15 @@ public interface Store {
     /** Records an invalidation or a mark, for one key or with null for all, and returns its time. */
     long record(Change.Kind kind, @Nullable String key);
 
-    /** Records an invalidation, and stores the entry with a stamp just after it. Returns the invalidation's time. */
-    long put(String key, StoredEntry entry, Duration keepFor);
+    /** @param stored false if the entry was left out, and the key only invalidated */
+    record Put(long invalidatedAt, boolean stored) {}
+
+    /**
+     * Records an invalidation, and stores the entry with a stamp just after it.
+     *
+     * @param age of the value; it is not stored if the key was already invalidated within this time
+     */
+    Put put(String key, StoredEntry entry, Duration keepFor, Duration age);
 
     /**
      * The changes since the last call, at a cost that does not depend on the number of keys. If the store has lost

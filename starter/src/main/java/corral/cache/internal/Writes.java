@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 record Writes<V>(Entries<V> entries, Loads<V> loads, Scheduler scheduler) {
 
     /** A put is an invalidation, and an entry that is stamped just after it. */
-    boolean put(KeyState<V> state, @Nullable V value, Settings settings) {
+    boolean put(KeyState<V> state, @Nullable V value, @Nullable Duration asOf, Settings settings) {
         Duration now = scheduler.now();
         StoredEntry entry;
         try {
@@ -25,9 +25,13 @@ record Writes<V>(Entries<V> entries, Loads<V> loads, Scheduler scheduler) {
         long stamp;
         boolean recorded = true;
         try {
-            long invalidatedAt = entries.store().put(state.key, entry, settings.keepFor(entry));
-            entries.changes().apply(new Change(Kind.INVALIDATED, state.key, invalidatedAt));
-            stamp = invalidatedAt + 1;
+            Duration age = asOf == null ? Duration.ZERO : scheduler.now().minus(asOf);
+            Store.Put put = entries.store().put(state.key, entry, settings.keepFor(entry), age);
+            entries.changes().apply(new Change(Kind.INVALIDATED, state.key, put.invalidatedAt()));
+            if (!put.stored()) {
+                return true;
+            }
+            stamp = put.invalidatedAt() + 1;
         } catch (StoreException away) {
             entries.changes().enqueue(Kind.INVALIDATED, state.key);
             stamp = state.nextStamp();

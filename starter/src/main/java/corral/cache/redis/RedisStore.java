@@ -71,12 +71,15 @@ public final class RedisStore implements Store {
 
     @Override
     public long record(Kind kind, @Nullable String key) {
-        return key == null ? log.changeAll(kind) : change(kind, key, NO_ENTRY, Duration.ZERO);
+        return key == null
+                ? log.changeAll(kind)
+                : change(kind, key, NO_ENTRY, Duration.ZERO, Duration.ZERO).number(0);
     }
 
     @Override
-    public long put(String key, StoredEntry entry, Duration keepFor) {
-        return change(Kind.INVALIDATED, key, EntryFormat.body(entry), keepFor);
+    public Put put(String key, StoredEntry entry, Duration keepFor, Duration age) {
+        Reply reply = change(Kind.INVALIDATED, key, EntryFormat.body(entry), keepFor, age);
+        return new Put(reply.number(0), reply.number(2) == 1);
     }
 
     @Override
@@ -95,7 +98,7 @@ public final class RedisStore implements Store {
     }
 
     /** The key and the log are in different Cluster slots, so this takes two scripts. */
-    private long change(Kind kind, String key, byte[] body, Duration keepFor) {
+    private Reply change(Kind kind, String key, byte[] body, Duration keepFor, Duration age) {
         Reply reply = redis.run(
                 Script.CHANGE,
                 keys.of(key),
@@ -104,10 +107,11 @@ public final class RedisStore implements Store {
                 keys.channel(),
                 key,
                 body,
-                Math.max(1, keepFor.toMillis()));
+                Math.max(1, keepFor.toMillis()),
+                age.toNanos() / 1000);
         redis.health().published(reply.text(1));
         log.append(kind, key, reply.number(0));
-        return reply.number(0);
+        return reply;
     }
 
     private void listen(String channel, Consumer<Change> subscriber) {

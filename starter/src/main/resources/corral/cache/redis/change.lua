@@ -1,15 +1,19 @@
 -- Records an invalidation or a refresh mark, and returns its time. The time is after every stamp given out so far.
 local invalidating, remember_for, channel, key, body, keep_for = ARGV[1] == '', ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6]
 
+-- Of two writers, the one that comes here last may hold the older value. Its put is only an invalidation.
+local age = tonumber(ARGV[7])
+local storing = body ~= '' and not (age > 0 and invalidated > now - age)
+
 -- A put is stamped 1 after its invalidation, so the next change must be 2 after it.
 local at = math.max(now, invalidated + 2, marked + 2)
 
 -- SET comes first, so that a full Redis refuses the whole script.
 redis.call('SET', invalidating and invalidated_key or marked_key, whole(at), 'PX', remember_for)
-if body ~= '' then
+if storing then
   redis.call('SET', entry_key, '2 ' .. whole(at + 1) .. body, 'PX', keep_for)
 elseif invalidating and redis.call('PTTL', entry_key) > LINGER then
   redis.call('PEXPIRE', entry_key, LINGER)
 end
 local published = redis.pcall('PUBLISH', channel, ARGV[1] .. whole(at) .. ' ' .. key)
-return {at, type(published) == 'table' and published.err or ''}
+return {at, type(published) == 'table' and published.err or '', storing and 1 or 0}
