@@ -32,6 +32,10 @@
       <artifactId>kryo</artifactId>
       <version>5.7.1</version>
     </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-cache</artifactId>
+    </dependency>
 
     <!-- Used if the host has them. -->
     <dependency>
@@ -53,6 +57,11 @@
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter-web</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.aspectj</groupId>
+      <artifactId>aspectjweaver</artifactId>
       <scope>test</scope>
     </dependency>
     <dependency>

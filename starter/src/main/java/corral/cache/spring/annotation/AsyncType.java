@@ -1,0 +1,40 @@
+package corral.cache.spring.annotation;
+
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
+import reactor.core.publisher.Flux;
+
+/** Treats a future, a {@code Mono} and a {@code Flux} alike. As in Spring, many elements are cached as one list. */
+record AsyncType(ReactiveAdapter adapter) {
+
+    static final AsyncType FUTURE = new AsyncType(
+            Objects.requireNonNull(ReactiveAdapterRegistry.getSharedInstance().getAdapter(CompletableFuture.class)));
+
+    boolean hasMany() {
+        return adapter.isMultiValue();
+    }
+
+    Flux<Object> toFlux(@Nullable Object result) {
+        return result == null ? Flux.empty() : Flux.from(adapter.toPublisher(result));
+    }
+
+    Object fromFlux(Flux<Object> elements) {
+        return Objects.requireNonNull(adapter.fromPublisher(hasMany() ? elements : elements.singleOrEmpty()));
+    }
+
+    @Nullable
+    Object valueOf(List<Object> elements) {
+        return hasMany() ? elements : elements.stream().findFirst().orElse(null);
+    }
+
+    Iterable<?> elementsOf(@Nullable Object value) {
+        if (value == null) {
+            return List.of();
+        }
+        return hasMany() && value instanceof Iterable<?> elements ? elements : List.of(value);
+    }
+}

@@ -1,0 +1,119 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.Result;
+import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.support.AopUtils;
+import org.springframework.cache.Cache;
+import org.springframework.cache.interceptor.CacheEvictOperation;
+import org.springframework.cache.interceptor.SimpleKeyGenerator;
+import org.springframework.core.DefaultParameterNameDiscoverer;
+import org.springframework.core.GenericTypeResolver;
+import org.springframework.core.ReactiveAdapter;
+import org.springframework.core.ReactiveAdapterRegistry;
+
+/** What stays the same from one call of an annotated method to the next. */
+final class CachedMethod {
+
+    /** @param argument the index of the argument that is the key, or {@link #ALL_ARGUMENTS} */
+    private record Shortcut(NamedCache cache, int argument) {}
+
+    private static final int ALL_ARGUMENTS = -1;
+
+    final Method method;
+    final Class<?> targetClass;
+
+    /** Null unless the method returns a future or a publisher. */
+    final @Nullable AsyncType async;
+
+    final Notices notices = new Notices();
+    private final boolean optional;
+    private volatile boolean resultAllowed;
+    private volatile boolean shortcutSought;
+    private volatile @Nullable Shortcut shortcut;
+
+    CachedMethod(Method method, Class<?> targetClass) {
+        this.method = method;
+        this.targetClass = targetClass;
+        this.optional = method.getReturnType() == Optional.class;
+        ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType());
+        this.async = adapter == null ? null : new AsyncType(adapter);
+    }
+
+    /** Lets the classes that the method is declared to return be read from Redis. */
+    void allowResult(Operation operation) {
+        if (!resultAllowed && !(operation.getOperation() instanceof CacheEvictOperation)) {
+            for (Cache cache : operation.caches()) {
+                if (cache instanceof CorralCache ours) {
+                    ours.named().allow(GenericTypeResolver.resolveType(method.getGenericReturnType(), targetClass));
+                    resultAllowed = true;
+                }
+            }
+        }
+    }
+
+    /** Learns from a call that Spring has accepted and interpreted. */
+    void findShortcut(List<Operation> operations, NamedCache cache) {
+        if (shortcutSought) {
+            return;
+        }
+        Operation only = operations.get(0);
+        if (operations.size() == 1
+                && only.isCacheable()
+                && only.caches().size() == 1
+                && only.getOperation().getCondition().isEmpty()
+                && only.usesDefaults()
+                && async == null
+                && !method.isVarArgs()) {
+            shortcut = shortcutFor(only.getOperation().getKey().strip(), cache);
+        }
+        shortcutSought = true;
+    }
+
+    /**
+     * Answers a plain hit before Spring interprets anything, which is most of what a hit would cost. That is done only
+     * for a lone, unconditional {@code @Cacheable} on one cache, whose key is the default or one argument.
+     */
+    @Nullable
+    Result<Object> shortcutHit(@Nullable Object[] arguments) {
+        Shortcut known = shortcut;
+        if (known == null) {
+            return null;
+        }
+        Object key = known.argument() == ALL_ARGUMENTS
+                ? SimpleKeyGenerator.generateKey(arguments)
+                : arguments[known.argument()];
+        String text = key == null ? null : known.cache().textOf(key);
+        return text == null ? null : known.cache().plainHit(text);
+    }
+
+    /** Spring caches what an {@code Optional} holds. */
+    @Nullable
+    Object wrap(@Nullable Object value) {
+        return optional && !(value instanceof Optional) ? Optional.ofNullable(value) : value;
+    }
+
+    @Override
+    public String toString() {
+        return method.getDeclaringClass().getName() + "." + method.getName();
+    }
+
+    private @Nullable Shortcut shortcutFor(String key, NamedCache cache) {
+        if (key.isEmpty()) {
+            return new Shortcut(cache, ALL_ARGUMENTS);
+        }
+        @Nullable
+        String[] names = new DefaultParameterNameDiscoverer()
+                .getParameterNames(AopUtils.getMostSpecificMethod(method, targetClass));
+        // Of two arguments that answer to one name, Spring takes the later. #root is never an argument.
+        for (int i = method.getParameterCount() - 1; i >= 0 && !key.equals("#root"); i--) {
+            if (key.equals("#p" + i) || key.equals("#a" + i) || (names != null && key.equals("#" + names[i]))) {
+                return new Shortcut(cache, i);
+            }
+        }
+        return null;
+    }
+}

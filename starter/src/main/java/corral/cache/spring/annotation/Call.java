@@ -1,0 +1,172 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.springframework.aop.ProxyMethodInvocation;
+import org.springframework.aop.TargetClassAware;
+import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
+import org.springframework.cache.Cache;
+import org.springframework.cache.interceptor.CacheOperationInvoker;
+import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import org.springframework.core.KotlinDetector;
+import org.springframework.util.ObjectUtils;
+
+/** One call of an annotated method. Spring invokes it where it would invoke the method. */
+final class Call implements CacheOperationInvoker, TargetClassAware {
+
+    private final CorralCacheInterceptor interceptor;
+    private final CachedMethod method;
+    private final ProxyMethodInvocation invocation;
+    private final Object target;
+    private final List<Operation> operations = new ArrayList<>(2);
+    private final Set<List<Object>> puts = new HashSet<>();
+    private @Nullable Boolean readsThroughEngine;
+    private final @Nullable AsyncWrites writes;
+    private @Nullable Duration methodStarted;
+
+    Call(CorralCacheInterceptor interceptor, CachedMethod method, ProxyMethodInvocation invocation, Object target) {
+        this.interceptor = interceptor;
+        this.method = method;
+        this.invocation = invocation;
+        this.target = target;
+        this.writes = method.async == null ? null : new AsyncWrites();
+    }
+
+    Object target() {
+        return target;
+    }
+
+    @Override
+    public Class<?> getTargetClass() {
+        return method.targetClass;
+    }
+
+    void add(Operation operation) {
+        operations.add(operation);
+        method.allowResult(operation);
+    }
+
+    /** Whether the {@code @Cacheable} annotations are served by a {@link Read}, and not by Spring's get and put. */
+    boolean readsThroughEngine() {
+        if (readsThroughEngine == null) {
+            readsThroughEngine = canReadThroughEngine();
+        }
+        return readsThroughEngine;
+    }
+
+    /** The caches as Spring is to use them, each knowing that its writes come from this call. */
+    Collection<? extends Cache> use(Collection<? extends Cache> caches) {
+        return caches.stream()
+                .map(cache -> cache instanceof CorralCache ours ? new CorralCache(ours.named(), this) : cache)
+                .toList();
+    }
+
+    /** Null unless the method returns a future or a publisher. */
+    @Nullable
+    AsyncWrites asyncWrites() {
+        return writes;
+    }
+
+    /** Two annotations may put the result in one entry. The second put would take the first for a rival's. */
+    synchronized boolean isFirstPut(NamedCache cache, String key) {
+        return puts.add(List.of(cache, key));
+    }
+
+    /** Null until the method is run for Spring. */
+    @Nullable
+    Duration methodStarted() {
+        return methodStarted;
+    }
+
+    @Override
+    public @Nullable Object invoke() {
+        List<Place> places = Boolean.TRUE.equals(readsThroughEngine) ? places() : List.of();
+        if (places.isEmpty()) {
+            methodStarted = interceptor.now();
+            return proceed();
+        }
+        method.findShortcut(operations, places.get(0).cache());
+        Read read = new Read(places, method, new BackgroundRefresh(interceptor, method, invocation));
+        AsyncType async = method.async;
+        if (async != null) {
+            return async.fromFlux(new AsyncRead(read, async, this::proceed).after(Objects.requireNonNull(writes)));
+        }
+        return method.wrap(new SyncRead(read, () -> ObjectUtils.unwrapOptional(proceed())).get());
+    }
+
+    /** A future or a publisher completes only once its puts and evictions are made. */
+    @Nullable
+    Object finish(@Nullable Object result) {
+        AsyncType async = method.async;
+        return async == null
+                        || writes == null
+                        || result == null
+                        || operations.stream().allMatch(Operation::isCacheable)
+                ? result
+                : async.fromFlux(writes.around(async.toFlux(result).doFinally(end -> forgetPuts())));
+    }
+
+    /** A publisher may be subscribed to again, and then has a new result to put. */
+    private synchronized void forgetPuts() {
+        puts.clear();
+    }
+
+    private boolean canReadThroughEngine() {
+        for (Operation operation : operations) {
+            if (operation.mayPut()) {
+                return false;
+            }
+            if (operation.isCacheable()) {
+                for (Cache cache : operation.caches()) {
+                    if (!(cache instanceof CorralCache)) {
+                        return giveUp("its cache '" + cache.getName() + "' is a "
+                                + cache.getClass().getName());
+                    }
+                }
+            }
+        }
+        return !KotlinDetector.isSuspendingFunction(method.method) || giveUp("it is a suspending function");
+    }
+
+    private boolean giveUp(String reason) {
+        method.notices.once(
+                "{} is cached, but is not protected from a stampede or a racing eviction: {}.", method, reason);
+        return false;
+    }
+
+    private List<Place> places() {
+        List<Place> places = new ArrayList<>(2);
+        for (Operation operation : operations) {
+            if (operation.isCacheable() && operation.applies()) {
+                Object key = operation.key();
+                for (Cache cache : operation.caches()) {
+                    NamedCache named = ((CorralCache) cache).named();
+                    String text = named.textOf(key);
+                    if (text != null) {
+                        places.add(new Place(named, key, text, operation));
+                    }
+                }
+            }
+        }
+        return places;
+    }
+
+    /** Runs the inner advice and the method. An invocation can proceed only once, so a copy of it does. */
+    private @Nullable Object proceed() {
+        try {
+            // An aspect looks for the invocation on its thread, and that may not be the caller's.
+            return method.async == null
+                    ? invocation.invocableClone().proceed()
+                    : ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone());
+        } catch (Throwable thrown) {
+            throw new ThrowableWrapper(thrown);
+        }
+    }
+}

@@ -1,0 +1,66 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.internal.Engine;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.support.NoOpCache;
+
+/** Makes a cache for each name that the annotations use, when it is first used. */
+final class CorralCacheManager implements CacheManager, SmartInitializingSingleton {
+
+    private final List<String> initialNames;
+    private final Function<String, NamedCache> make;
+    private final Consumer<Engine<?>> meter;
+    private final Map<String, Cache> caches = new ConcurrentHashMap<>();
+    private final Notices notices = new Notices();
+
+    CorralCacheManager(List<String> initialNames, Function<String, NamedCache> make, Consumer<Engine<?>> meter) {
+        this.initialNames = initialNames;
+        this.make = make;
+        this.meter = meter;
+    }
+
+    @Override
+    public void afterSingletonsInstantiated() {
+        initialNames.forEach(this::getCache);
+    }
+
+    @Override
+    public Cache getCache(String name) {
+        Cache known = caches.get(name);
+        if (known != null) {
+            return known;
+        }
+        // Not under the map's lock, because it may make beans. Two of these for one name have the same engine.
+        NamedCache named;
+        try {
+            named = make.apply(name);
+        } catch (IllegalArgumentException cannotBeMade) {
+            notices.once("Nothing is cached in '{}'. {}", name, cannotBeMade.getMessage());
+            return new NoOpCache(name);
+        }
+        Cache made = new CorralCache(named, null);
+        known = caches.putIfAbsent(name, made);
+        if (known != null) {
+            return known;
+        }
+        meter.accept(named.engine);
+        return made;
+    }
+
+    @Override
+    public Collection<String> getCacheNames() {
+        return Stream.concat(initialNames.stream(), caches.keySet().stream())
+                .distinct()
+                .sorted()
+                .toList();
+    }
+}

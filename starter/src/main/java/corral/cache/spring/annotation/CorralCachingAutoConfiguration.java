@@ -1,0 +1,139 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.Scheduler;
+import corral.cache.codec.ObjectCodecs;
+import corral.cache.internal.Engine;
+import corral.cache.spring.CacheSettings;
+import corral.cache.spring.Caches;
+import corral.cache.spring.CorralAutoConfiguration;
+import io.micrometer.core.instrument.MeterRegistry;
+import java.util.List;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.beans.factory.config.BeanDefinition;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
+import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
+import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.ConditionContext;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Role;
+import org.springframework.core.env.Environment;
+import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.util.StringUtils;
+
+/** Serves the annotations of a host that has {@code @EnableCaching}, unless it has chosen another cache. */
+@AutoConfiguration(after = CorralAutoConfiguration.class, before = CacheAutoConfiguration.class)
+@ConditionalOnBean({Caches.class, CacheAspectSupport.class})
+public final class CorralCachingAutoConfiguration {
+
+    private static final Logger log = LoggerFactory.getLogger(CorralCachingAutoConfiguration.class);
+
+    /** One line says who serves the annotations. */
+    @Bean
+    SmartInitializingSingleton corralCachingReport(ListableBeanFactory beans) {
+        return () -> {
+            if (beans.getBeanNamesForType(CorralCacheManager.class).length == 0) {
+                log.info(
+                        "Corral leaves the cache annotations alone, because the application has chosen its own cache: {}",
+                        beans.getBeanProvider(CacheManager.class).stream()
+                                .map(manager -> manager.getClass().getSimpleName())
+                                .toList());
+            } else if (beans.getBeanProvider(CacheAspectSupport.class).stream()
+                    .anyMatch(CorralCacheInterceptor.class::isInstance)) {
+                log.info("Corral serves the cache annotations");
+            } else {
+                log.warn("Corral serves the cache annotations, but protects only those with sync = true from a"
+                        + " stampede: the application uses AspectJ weaving or a CacheInterceptor of its own");
+            }
+        };
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnMissingBean(
+            value = {CacheManager.class, Cache.class},
+            name = "cacheResolver")
+    @Conditional(NoOtherProvider.class)
+    static class Serving {
+
+        @Bean
+        @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+        static InterceptorSwap corralInterceptorSwap() {
+            return new InterceptorSwap();
+        }
+
+        @Bean
+        Transactions corralTransactions(Scheduler scheduler, ObjectProvider<PlatformTransactionManager> managers) {
+            return new Transactions(scheduler, managers);
+        }
+
+        @Bean
+        CorralCacheManager cacheManager(
+                Caches caches,
+                ObjectCodecs codecs,
+                Scheduler scheduler,
+                Transactions transactions,
+                Environment environment,
+                BeanFactory beans,
+                ObjectProvider<Metering> metering) {
+            HostSettings host = new HostSettings(environment, caches, beans);
+            return new CorralCacheManager(
+                    host.cacheNames(),
+                    name -> new NamedCache(name, caches, host.forCache(name), codecs, scheduler, transactions),
+                    engine -> metering.ifAvailable(meters -> meters.bind(engine)));
+        }
+    }
+
+    /** Behind an interface, because the host may not have Micrometer. */
+    interface Metering {
+        void bind(Engine<?> engine);
+    }
+
+    @Configuration(proxyBeanMethods = false)
+    @ConditionalOnClass(MeterRegistry.class)
+    static class WithMicrometer {
+
+        @Bean
+        Metering corralBootMeters(ObjectProvider<MeterRegistry> registries) {
+            return engine -> registries.ifUnique(registry -> new BootMeters(engine).bindTo(registry));
+        }
+    }
+
+    /** Corral stands in for Redis, and for whatever Boot would have picked unasked. */
+    static final class NoOtherProvider extends SpringBootCondition {
+
+        private static final List<String> OTHER_PROVIDERS = List.of(
+                "spring.cache.jcache.config",
+                "spring.cache.jcache.provider",
+                "spring.cache.infinispan.config",
+                "spring.cache.couchbase.expiration",
+                "spring.hazelcast.config");
+
+        @Override
+        public ConditionOutcome getMatchOutcome(ConditionContext context, AnnotatedTypeMetadata metadata) {
+            Environment environment = context.getEnvironment();
+            String type = CacheSettings.text(environment, "spring.cache.type");
+            if (StringUtils.hasText(type)) {
+                return new ConditionOutcome(type.strip().equalsIgnoreCase("redis"), "spring.cache.type is " + type);
+            }
+            return OTHER_PROVIDERS.stream()
+                    .filter(setting -> CacheSettings.text(environment, setting) != null)
+                    .findFirst()
+                    .map(setting -> ConditionOutcome.noMatch(setting + " is set"))
+                    .orElseGet(() -> ConditionOutcome.match("no other cache provider is configured"));
+        }
+    }
+}

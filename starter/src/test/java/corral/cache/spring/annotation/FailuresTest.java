@@ -1,0 +1,160 @@
+package corral.cache.spring.annotation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import corral.cache.UnavailableException;
+import corral.cache.internal.Engine;
+import corral.support.Eventually;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.Test;
+import org.springframework.dao.DataAccessResourceFailureException;
+
+/** A6 and A13: the method fails, or Redis does. */
+class FailuresTest {
+
+    private static final RuntimeException OUTAGE = new DataAccessResourceFailureException("The database is away");
+    private static final RuntimeException REFUSAL = new SecurityException("Not allowed");
+
+    private final Fleet fleet = Fleet.Kind.CORRAL.fleet();
+    private final String id = fleet.item();
+    private final Shop here = fleet.a.shop();
+    private final Shop there = fleet.b.shop();
+
+    @Test
+    void theCallerGetsTheVeryExceptionAndTheLeaseIsFreed() {
+        failWith(REFUSAL);
+        assertThatThrownBy(() -> here.price(id)).isSameAs(REFUSAL);
+        assertThatThrownBy(() -> there.priceInTransaction(id)).isSameAs(REFUSAL);
+        failWith(OUTAGE);
+        assertThatThrownBy(() -> here.syncPrice(id)).isSameAs(OUTAGE);
+        assertThatThrownBy(() -> there.priceInTransaction(id)).isSameAs(OUTAGE);
+        assertThatThrownBy(() -> here.checked(id)).isExactlyInstanceOf(IOException.class);
+
+        fleet.queries.reset();
+        assertThat(here.price(id)).isEqualTo(100);
+    }
+
+    @Test
+    void oneCallersRefusalIsNotGivenToThoseWhoWait() {
+        CompletableFuture<Object> verdict = new CompletableFuture<>();
+        CountDownLatch running = new CountDownLatch(1);
+        CompletableFuture<Object> refused = Fleet.inBackground(() -> here.thing(id, () -> {
+            running.countDown();
+            verdict.join();
+            throw REFUSAL;
+        }));
+        Eventually.until(() -> running.getCount() == 0);
+
+        List<CompletableFuture<Object>> others = fleet.herd(4, shop -> shop.thing(id, () -> "allowed"));
+        verdict.complete("no");
+
+        assertThatThrownBy(refused::join).cause().isSameAs(REFUSAL);
+        assertThat(Fleet.results(others)).containsOnly("allowed");
+    }
+
+    @Test
+    void onlyAnOutageEarnsAStaleAnswerAndOnlyWhereTheHostOptedIn() {
+        String plain = fleet.item();
+        there.sturdyPrice(id);
+        there.price(plain);
+        fleet.advance(Duration.ofMinutes(11));
+
+        failWith(REFUSAL);
+        assertThatThrownBy(() -> there.sturdyPrice(id)).isSameAs(REFUSAL);
+        failWith(OUTAGE);
+        assertThat(there.sturdyPrice(id)).isEqualTo(100);
+        assertThatThrownBy(() -> there.price(plain)).isSameAs(OUTAGE);
+    }
+
+    @Test
+    void aFailedEarlyRefreshDoesNotCostTheCallerAFreshValue() {
+        here.price(id);
+        fleet.advance(Duration.ofMinutes(9));
+        failWith(new IllegalStateException("Too many requests"));
+
+        assertThat(here.price(id)).isEqualTo(100);
+        assertThat(fleet.queries.count(id)).isEqualTo(2);
+    }
+
+    @Test
+    void onlyOutagesOpenABreakerThatTheHostHasSet() {
+        failWith(REFUSAL);
+        for (int key = 0; key < 5; key++) {
+            String name = id + key;
+            assertThatThrownBy(() -> here.sturdyPrice(name)).isSameAs(REFUSAL);
+        }
+        failWith(OUTAGE);
+        for (int key = 0; key < 3; key++) {
+            String name = id + key;
+            assertThatThrownBy(() -> here.sturdyPrice(name)).isSameAs(OUTAGE);
+        }
+
+        assertThatThrownBy(() -> here.sturdyPrice(id)).isInstanceOf(UnavailableException.class);
+        assertThat(fleet.queries.count(id)).isZero();
+    }
+
+    @Test
+    void theDefaultBreakerFailsNoCall() {
+        for (int key = 0; key < 60; key++) {
+            String name = id + key;
+            assertThatThrownBy(() -> fleet.a.cache("breaking").get(name, () -> {
+                        throw OUTAGE;
+                    }))
+                    .cause()
+                    .isSameAs(OUTAGE);
+        }
+
+        assertThat(((Engine<?>) fleet.a.cache("breaking").getNativeCache())
+                        .vitals()
+                        .breakerOpen())
+                .isTrue();
+        assertThat(fleet.a.cache("breaking").get(id, () -> "recovered")).isEqualTo("recovered");
+    }
+
+    @Test
+    void anInterruptedWaiterRunsTheMethodItself() {
+        Runnable release = fleet.queries.hold();
+        CompletableFuture<Integer> leader = Fleet.inBackground(() -> here.price(id));
+        fleet.queries.awaitHeld(1);
+
+        Integer own = Fleet.inBackground(() -> {
+                    Thread.currentThread().interrupt();
+                    return fleet.a.cache("prices").get(id, () -> Thread.interrupted() ? 7 : 0);
+                })
+                .join();
+
+        assertThat(own).isEqualTo(7);
+        release.run();
+        assertThat(leader.join()).isEqualTo(100);
+    }
+
+    @Test
+    void anEvictionWhileRedisIsAwayAppliesHereAtOnceAndThereLater() {
+        here.price(id);
+        there.price(id);
+        fleet.network.cut();
+        try {
+            here.change(id, 200);
+
+            assertThat(here.price(id)).isEqualTo(200);
+            assertThat(here.price(id)).isEqualTo(200);
+            assertThat(fleet.queries.count(id)).isEqualTo(2);
+            assertThat(there.priceInTransaction(fleet.item())).isEqualTo(100);
+            assertThat(there.mono(fleet.item()).block()).isEqualTo(100);
+        } finally {
+            fleet.heal();
+        }
+        Eventually.until(() -> there.price(id) == 200);
+    }
+
+    private void failWith(RuntimeException failure) {
+        fleet.queries.beforeEach(() -> {
+            throw failure;
+        });
+    }
+}

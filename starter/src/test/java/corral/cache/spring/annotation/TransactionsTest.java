@@ -1,0 +1,203 @@
+package corral.cache.spring.annotation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import corral.cache.codec.Keys;
+import corral.cache.internal.Engine;
+import corral.support.Eventually;
+import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronization;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** A5. {@link SixFaultsTest} has the reader that races a commit. */
+class TransactionsTest {
+
+    private final Fleet fleet = Fleet.Kind.CORRAL.fleet();
+    private final String id = fleet.item();
+    private final Shop here = fleet.a.shop();
+    private final Shop there = fleet.b.shop();
+
+    @ParameterizedTest
+    @ValueSource(strings = {"evict", "put", "clear"})
+    void onlyTheTransactionSeesItsWriteUntilItCommits(String write) {
+        here.price(id);
+
+        fleet.a.transaction().executeWithoutResult(status -> {
+            write(write, 200);
+
+            assertThat(here.price(id)).isEqualTo(200);
+            assertThat(outside(here)).isEqualTo(100);
+            assertThat(outside(there)).isEqualTo(100);
+        });
+
+        assertThat(here.price(id)).isEqualTo(200);
+        Eventually.until(() -> there.price(id) == 200);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"evict", "put", "clear", "unannounced"})
+    void nobodyGetsWhatATransactionLoadedBeforeItRolledBack(String write) {
+        fleet.a.transaction().executeWithoutResult(status -> {
+            write(write, 200);
+
+            assertThat(here.price(id)).isEqualTo(200);
+            assertThat(outside(there)).isEqualTo(100);
+            status.setRollbackOnly();
+        });
+
+        assertThat(here.price(id)).isEqualTo(100);
+        assertThat(there.price(id)).isEqualTo(100);
+    }
+
+    /** With the transaction advice outside, the cache has the method's value before the commit is tried. */
+    @Test
+    void aValueWhoseOwnCommitFailsIsNotKept() {
+        assertThatThrownBy(() -> there.around(id, () -> {
+                    TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                        @Override
+                        public void beforeCommit(boolean readOnly) {
+                            throw new IllegalStateException("A constraint fails at the commit");
+                        }
+                    });
+                    return 200;
+                }))
+                .hasMessage("A constraint fails at the commit");
+
+        assertThat(here.price(id)).isEqualTo(100);
+    }
+
+    @Test
+    void aPutThatASavepointUndidIsNotKept() {
+        TransactionTemplate nested = fleet.a.transaction();
+        nested.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);
+
+        fleet.a.transaction().executeWithoutResult(outer -> {
+            nested.executeWithoutResult(inner -> {
+                here.save(id, 200);
+                inner.setRollbackOnly();
+            });
+            assertThat(here.price(id)).isEqualTo(100);
+        });
+
+        assertThat(there.price(id)).isEqualTo(100);
+    }
+
+    @Test
+    void aNewTransactionInsideAnotherDoesNotSeeItsPut() {
+        TransactionTemplate separate = fleet.a.transaction();
+        separate.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+
+        fleet.a.transaction().executeWithoutResult(outer -> {
+            here.save(id, 200);
+            separate.executeWithoutResult(inner -> assertThat(here.price(id)).isEqualTo(100));
+            assertThat(here.price(id)).isEqualTo(200);
+        });
+
+        assertThat(here.price(id)).isEqualTo(200);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aSnapshotFromBeforeAnEvictionIsNotKept(boolean readOnly) {
+        TransactionTemplate snapshot = fleet.a.transaction();
+        snapshot.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
+        snapshot.setReadOnly(readOnly);
+
+        snapshot.executeWithoutResult(status -> {
+            fleet.a.jdbc().queryForList("SELECT count(*) FROM item");
+            changeOutside(200);
+            assertThat(here.price(id)).isEqualTo(100);
+        });
+
+        assertThat(there.price(id)).isEqualTo(200);
+        assertThat(here.price(id)).isEqualTo(200);
+    }
+
+    @Test
+    void aTransactionLoadsAKeyOnceAndThenHearsOfItsEviction() {
+        fleet.a.transaction().executeWithoutResult(status -> {
+            here.price(id);
+            here.price(id);
+            assertThat(fleet.queries.count(id)).isEqualTo(1);
+
+            changeOutside(200);
+            Eventually.until(() -> here.price(id) == 200);
+        });
+    }
+
+    @Test
+    void aLongTransactionGivesUpItsLeaseAndSharesItsValueAtTheCommit() {
+        Engine<?> prices = (Engine<?>) fleet.b.cache("prices").getNativeCache();
+
+        fleet.b.transaction().executeWithoutResult(status -> {
+            there.price(id);
+            Eventually.until(() -> !prices.inspect(Keys.encode(id)).leased());
+        });
+
+        assertThat(here.price(id)).isEqualTo(100);
+        assertThat(fleet.queries.count(id)).isEqualTo(1);
+    }
+
+    @Test
+    void aTransactionThatFollowsAnEvictionFillsTheKey() {
+        for (int round = 1; round <= 20; round++) {
+            there.evict(id);
+            there.priceInReadOnlyTransaction(id);
+            there.priceInReadOnlyTransaction(id);
+
+            assertThat(fleet.queries.count(id)).isEqualTo(round);
+        }
+    }
+
+    /** T1 commits 200, T2 commits and puts 300, and only then does T1 come to its put. */
+    @Test
+    void theEarlierOfTwoRacingPutsDoesNotWin() {
+        fleet.a.transaction().executeWithoutResult(status -> {
+            here.save(id, 200);
+            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
+                @Override
+                public void beforeCompletion() {
+                    // Commits under Spring's feet, to open the gap between the commit and its callbacks.
+                    fleet.a.jdbc().execute("COMMIT");
+                    Fleet.inBackground(() -> there.save(id, 300)).join();
+                }
+            });
+        });
+
+        assertThat(here.price(id)).isEqualTo(300);
+    }
+
+    /** With the caching advice outside, the put comes after the commit. */
+    @Test
+    void theEarlierOfTwoRacingPutsDoesNotWinAfterItsOwnTransaction() {
+        here.saveThen(
+                id, 200, () -> Fleet.inBackground(() -> there.save(id, 300)).join());
+
+        assertThat(here.price(id)).isEqualTo(300);
+    }
+
+    private void write(String how, int price) {
+        switch (how) {
+            case "evict" -> here.change(id, price);
+            case "put" -> here.save(id, price);
+            default -> fleet.a.jdbc().update("UPDATE item SET price = ? WHERE id = ?", price, id);
+        }
+        if (how.equals("clear")) {
+            here.evictAll();
+        }
+    }
+
+    private Integer outside(Shop shop) {
+        return Fleet.inBackground(() -> shop.price(id)).join();
+    }
+
+    private void changeOutside(int price) {
+        CompletableFuture.runAsync(() -> there.change(id, price), Fleet.THREADS).join();
+    }
+}
