@@ -30,8 +30,7 @@ class PostgresConfiguration {
 
     @Bean
     @ConfigurationProperties("spring.datasource.hikari")
-    PostgresPool dataSource(DataSourceProperties server, PricingSettings settings)
-            throws SQLException {
+    PostgresPool dataSource(DataSourceProperties server, PricingSettings settings) throws SQLException {
         // Checked here, because the driver's and the pool's own complaints quote the URL, password and all.
         String url = server.determineUrl();
         if (url.matches("[^?]*@.*")) {

@@ -4,11 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import com.google.common.base.CaseFormat;
 import com.google.common.base.Splitter;
 import corral.cache.spring.CacheSettings;
 import corral.prices.PricingSettings;
-import org.springframework.mock.env.MockEnvironment;
 import corral.support.FleetTest;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,8 +20,7 @@ import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import org.springframework.boot.context.properties.bind.Binder;
-import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
+import org.springframework.mock.env.MockEnvironment;
 
 /** Keeps the manual in step with the code. */
 class ManualTest extends FleetTest {
@@ -39,7 +36,8 @@ class ManualTest extends FleetTest {
 
         assertThat(PricingSettings.read(environment)).isEqualTo(defaults);
         // The page may leave out a setting of the starter's, but not one whose default is different here.
-        assertThat(CacheSettings.read(environment, List.of("pricing.cache"), Map.of())).isEqualTo(defaults.cache());
+        assertThat(CacheSettings.read(environment, List.of("pricing.cache"), Map.of()))
+                .isEqualTo(defaults.cache());
     }
 
     @Test

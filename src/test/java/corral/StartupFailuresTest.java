@@ -4,6 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatException;
 
+import corral.cache.CacheProperties;
+import corral.prices.PricingSettings;
+import org.springframework.mock.env.MockEnvironment;
 import corral.support.Database;
 import corral.support.Instance;
 import corral.support.Ports;
@@ -24,8 +27,10 @@ class StartupFailuresTest {
     @ParameterizedTest
     @CsvSource(delimiter = '|', textBlock = """
             strategy=lok              | pricing.cache.strategy cannot be 'lok'. Use one of background, layered, lock, single-flight
-            ttl=0                     | pricing.cache.ttl cannot be '0s'. Use a duration from 10ms to 24h.
-            ttl=soon                  | pricing.cache.ttl
+            ttl=0                     | pricing.cache.ttl cannot be '0s'. Use a duration from 10ms to 365d.
+            ttl=soon                  | pricing.cache.ttl cannot be 'soon'. Use a duration such as 500ms, 10s or 5m.
+            ttl=                      | pricing.cache.ttl cannot be empty. Use a duration such as 500ms, 10s or 5m.
+            warm-up-timeout=          | pricing.cache.warm-up-timeout cannot be empty.
             jitter=10                 | pricing.cache.jitter cannot be '10.0'. Use a share from 0 to below 1.
             stale-if-error=-1m        | pricing.cache.stale-if-error cannot be '-60s'
             key-prefix={shop}         | pricing.cache.key-prefix cannot be '{shop}'
@@ -35,6 +40,27 @@ class StartupFailuresTest {
             """)
     void anImpossibleSettingIsNamed(String setting, String message, CapturedOutput log) {
         assertStops(log, message, new Instance().with(database.arguments()).with("--pricing.cache." + setting));
+    }
+
+    @Test
+    void aSettingThatIsIndentedTooLittleIsNamed(CapturedOutput log) {
+        assertStops(
+                log,
+                "pricing.ttl is in the wrong place. Indent ttl directly under pricing.cache.",
+                new Instance().with(database.arguments()).with("--pricing.ttl=5s"));
+    }
+
+    @Test
+    void settingsAreReadAsPeopleTypeThem() {
+        CacheProperties read = PricingSettings.read(new MockEnvironment()
+                        .withProperty("pricing.cache.ttl", "1 min")
+                        .withProperty("pricing.cache.queryTimeout", "1.5s")
+                        .withProperty("pricing.cache.jitter", "20%"))
+                .cache();
+
+        assertThat(read.ttl()).hasSeconds(60);
+        assertThat(read.queryTimeout()).hasMillis(1500);
+        assertThat(read.jitter()).isEqualTo(0.2);
     }
 
     @ParameterizedTest
@@ -81,7 +107,7 @@ class StartupFailuresTest {
     void theSettingsHaveMetadataForEditors() {
         assertThat(StartupFailuresTest.class.getResourceAsStream("/META-INF/spring-configuration-metadata.json"))
                 .asString(UTF_8)
-                .contains("pricing.cache.stale-if-error", "when Postgres cannot answer", "\"value\": \"xfetch\"");
+                .contains("pricing.cache.stale-if-error", "when its source cannot answer", "pricing.cache.regions", "\"value\": \"xfetch\"");
     }
 
     private static void assertStops(CapturedOutput log, String message, Instance instance) {

@@ -2,7 +2,6 @@ package corral.demo;
 
 import corral.cache.Cache;
 import corral.cache.UnavailableException;
-import org.springframework.dao.DataAccessException;
 import corral.postgres.Queries;
 import corral.prices.Body;
 import java.io.IOException;
@@ -14,6 +13,7 @@ import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.context.annotation.Primary;
 import org.springframework.context.annotation.Profile;
+import org.springframework.dao.DataAccessException;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.stereotype.Component;
 

@@ -5,7 +5,6 @@ import static java.util.stream.Collectors.joining;
 
 import corral.cache.Cache;
 import corral.cache.UnavailableException;
-import org.jspecify.annotations.Nullable;
 import corral.postgres.Queries;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -19,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.core.io.ClassPathResource;

@@ -2,7 +2,6 @@ package corral.prices;
 
 import corral.cache.InvalidSettingException;
 import corral.cache.UnavailableException;
-import java.time.Duration;
 import org.apache.tomcat.util.http.InvalidParameterException;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.CacheControl;
@@ -28,7 +27,8 @@ class Problems extends ResponseEntityExceptionHandler {
         HttpHeaders headers = new HttpHeaders();
         long seconds = Math.max(1, e.retryAfter().plusMillis(999).toSeconds());
         headers.set(HttpHeaders.RETRY_AFTER, Long.toString(seconds));
-        return problem(HttpStatus.SERVICE_UNAVAILABLE, e.getMessage() + ", and the cache cannot answer alone.", headers);
+        return problem(
+                HttpStatus.SERVICE_UNAVAILABLE, e.getMessage() + ", and the cache cannot answer alone.", headers);
     }
 
     @ExceptionHandler

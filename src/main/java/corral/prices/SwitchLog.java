@@ -38,9 +38,9 @@ class SwitchLog implements OperationInvokerAdvisor {
         return context -> {
             Object result = invoker.invoke(context);
             Map<String, Object> given = context.getArguments();
-            String what =                     type == OperationType.DELETE
-                            ? "the faults off"
-                            : "the fault %s on for %s".formatted(given.get("fault"), given.get("duration"));
+            String what = type == OperationType.DELETE
+                    ? "the faults off"
+                    : "the fault %s on for %s".formatted(given.get("fault"), given.get("duration"));
             log.info("{} switched {}", who(), PRINTABLE.retainFrom(what));
             return result;
         };

@@ -4,6 +4,7 @@ import static corral.prices.PricesApiTest.assertProblem;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.support.FleetTest;
+import corral.cache.spring.SettingText;
 import corral.support.Http;
 import corral.support.Member;
 import java.time.Duration;
@@ -13,6 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import tools.jackson.databind.JsonNode;
@@ -70,7 +72,7 @@ class PriceCacheEndpointTest extends FleetTest {
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
             {"strategy":"lok"}                  | strategy cannot be 'lok'. Use one of background, layered, lock
             {"strategy":"lock","ttl":"soon"}    | ttl cannot be 'soon'
-            {"strategy":"lock","ttl":"-1s"}     | from 10ms to 24h
+            {"strategy":"lock","ttl":"-1s"}     | from 10ms to 365d
             {"ttl":"99999999999999999d"}        | ttl cannot be
             {"strategy":"lock","jitter":1}      | jitter cannot be '1.0'
             {"jitter":"NaN"}                    | jitter cannot be 'NaN'
@@ -117,12 +119,63 @@ class PriceCacheEndpointTest extends FleetTest {
         assertThat(a.invalidate(catalog.newRegion()).status()).isEqualTo(204);
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"", "/", "/*"})
+    void everyRegionCanBeInvalidatedAtOnce(String ending) {
+        warm();
+        catalog.reprice(region, 2);
+
+        assertThat(manage("DELETE", ending).status()).isEqualTo(204);
+
+        assertThat(a.get(region).price()).isEqualTo(2);
+        awaitPrice(2);
+        assertThat(catalog.queries()).isEqualTo(1);
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aRefreshServesTheOldPriceUntilTheNewOneLands(boolean all) {
+        warm();
+        catalog.reprice(region, 2);
+        catalog.closeGate();
+
+        assertThat(manage("POST", all ? "/*" : "/" + region).status()).isEqualTo(204);
+
+        assertThat(replies(send(9, fleet))).allMatch(reply -> reply.isHit() && reply.price() == 1);
+        catalog.openGate();
+        awaitPrice(2);
+        assertThat(catalog.queries()).isEqualTo(1);
+    }
+
+    @Test
+    void lookingAtARegionLoadsNothing() {
+        assertThat(manage("GET", "/" + region).json().path("redis").isObject()).isFalse();
+        assertThat(catalog.queries()).isZero();
+
+        var loading = startQuery(b);
+        assertThat(manage("GET", "/" + region).body()).contains("\"loading\":true", "\"loadingHere\":false");
+        catalog.openGate();
+        loading.join();
+        pass(UNTIL_STALE);
+
+        var held = manage("GET", "/" + region).json();
+        assertThat(held.path("near").isObject()).isFalse();
+        assertThat(held.at("/redis/stale").asBoolean()).isTrue();
+        assertThat(SettingText.duration("age", held.at("/redis/age").asString())).isGreaterThanOrEqualTo(UNTIL_STALE);
+        assertThat(catalog.queries()).isEqualTo(1);
+    }
+
+    private static Http.Reply manage(String method, String path) {
+        return Http.send(method, a.managementPort(), "/actuator/pricecache" + path, "")
+                .join();
+    }
+
     @Test
     void aBadRegionIsRefusedAndLeavesNothingInRedis() {
         long keys = redis.commands().dbsize();
 
         assertProblem(a.invalidate("atlantis"), 404, "no region");
-        assertProblem(a.invalidate("*"), 400, "only the letters");
+        assertProblem(a.invalidate("e*"), 400, "only the letters");
 
         assertThat(redis.commands().dbsize()).isEqualTo(keys);
     }

@@ -16,7 +16,7 @@ import org.junit.jupiter.params.provider.EnumSource;
 class InvalidationTest extends FleetTest {
 
     @Test
-    void promise5AResultFromBeforeTheInvalidationIsStoredNowhere() {
+    void promise5AResultFromBeforeTheInvalidationIsOnlyForThoseWhoWereWaiting() {
         // Instance a hears nothing, so only the fence can save it.
         a.redis().loseMessages();
         a.scheduler().stopSweeping();
@@ -28,22 +28,23 @@ class InvalidationTest extends FleetTest {
         assertThat(old.join().price()).isEqualTo(1);
         assertThat(old.join().cacheStatus()).doesNotContain("stored");
         assertThat(old.join().header("Cache-Control")).isEqualTo("no-store");
-        assertThat(redis.entry(region)).isNull();
+        assertThat(redis.commands().pttl(entryKey(region))).isLessThanOrEqualTo(1000);
         assertThat(replies(send(3, fleet))).allMatch(reply -> reply.price() == 2);
     }
 
     @Test
-    void promise5ANewRequestDoesNotJoinTheOldQuery() {
+    void promise5ANewRequestIsNotGivenTheOldQuerysResult() {
         a.redis().loseMessages();
         a.scheduler().stopSweeping();
         var old = startQueryThenReprice();
 
         a.invalidate(region);
 
-        assertThat(a.get(region).price()).isEqualTo(2);
-        assertThat(old).isNotDone();
+        var next = a.getLater(region);
+        awaitWaiters(2);
         catalog.openGate();
-        old.join();
+        assertThat(old.join().price()).isEqualTo(1);
+        assertThat(next.join().price()).isEqualTo(2);
         assertThat(replies(send(3, fleet))).allMatch(reply -> reply.price() == 2);
     }
 
@@ -57,7 +58,7 @@ class InvalidationTest extends FleetTest {
         catalog.openGate();
         settle();
 
-        assertThat(redis.entry(region)).isNull();
+        assertThat(c.get(region).price()).isEqualTo(2);
         assertThat(a.get(region).price()).isEqualTo(2);
     }
 

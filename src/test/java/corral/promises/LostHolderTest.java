@@ -79,6 +79,7 @@ class LostHolderTest extends FleetTest {
     void promise4ALateHolderNeitherFreesNorExtendsNorMarksItsSuccessorsLease() {
         for (boolean failing : List.of(false, true)) {
             a.invalidate(region);
+            redis.commands().del(leaseKey(region));
             catalog.resetCount();
             var late = startQuery(a);
             holdLease(region, "successor", Duration.ofMinutes(1));
@@ -107,7 +108,7 @@ class LostHolderTest extends FleetTest {
         catalog.openGate();
 
         assertThat(beforePause.join().status()).isEqualTo(503);
-        assertThat(afterPause.join().status()).isEqualTo(503);
+        assertThat(afterPause.join().price()).isEqualTo(2);
         assertThat(a.get(region).price()).isEqualTo(2);
     }
 

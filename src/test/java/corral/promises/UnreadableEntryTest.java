@@ -21,12 +21,13 @@ class UnreadableEntryTest extends FleetTest {
                 named("an empty object", entry -> "{}"),
                 named("nothing", entry -> ""),
                 named("null", entry -> "null"),
-                named("another format", entry -> entry.replace("\"format\":1", "\"format\":2")),
+                named("the first release's format", entry -> "{\"format\":1,\"stampMicros\":1,\"value\":\"{}\"}"),
+                named("a later format", entry -> entry.replaceFirst("2", "3")),
                 named("an altered price", entry -> entry.replace("1.00", "9.00")),
-                named("an empty value", entry -> entry.replaceAll("\"value\":.*", "\"value\":\"{}\"}")),
-                named("no value", entry -> entry.replaceAll(",\"value\":.*", "}")),
-                named("an endless life", entry -> entry.replace("\"freshMillis\":", "\"freshMillis\":99999999999")),
-                named("a stamp in the future", entry -> entry.replace("\"stampMicros\":", "\"stampMicros\":900")));
+                named("an empty value", entry -> entry.replaceAll("\n.*", "\n{}")),
+                named("no value", entry -> entry.replaceAll("value\n.*", "null\n")),
+                named("an endless life", entry -> entry.replaceFirst("(2 \\d+ \\d+ )", "$199999")),
+                named("a stamp in the future", entry -> entry.replaceFirst("2 ", "2 9")));
     }
 
     @ParameterizedTest

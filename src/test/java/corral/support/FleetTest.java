@@ -2,6 +2,7 @@ package corral.support;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import corral.cache.Cache;
 import corral.postgres.RowSource;
 import corral.support.Http.Reply;
 import io.lettuce.core.SetArgs;
@@ -39,8 +40,8 @@ public abstract class FleetTest {
 
     @BeforeEach
     void startAfresh() {
+        fleet.forEach(member -> member.scheduler().stopSweeping());
         redis.commands().flushall();
-        fleet.forEach(member -> member.scheduler().sweepOnce());
         // Long enough for every earlier test's regions to be idle, and every backoff over.
         fleet.forEach(member -> member.scheduler().advance(Duration.ofHours(1)));
         set("{\"strategy\":\"layered\",\"ttl\":\"60s\",\"jitter\":0.1,\"guard\":true}");
@@ -50,7 +51,12 @@ public abstract class FleetTest {
         }
         Eventually.until(() -> redis.subscribers() == fleet.size());
         settle();
-        fleet.forEach(member -> member.scheduler().reset());
+        fleet.forEach(member -> member.scheduler().sweepOnce());
+        redis.commands().hdel("corral:{corral}:marks", "invalidated", "marked");
+        for (Member member : fleet) {
+            Engines.forgetCacheWideChanges(member.instance().context().getBean(Cache.class));
+            member.scheduler().reset();
+        }
         catalog.resetCount();
     }
 
@@ -171,6 +177,7 @@ public abstract class FleetTest {
     private boolean isWell(Member member) {
         String other = catalog.newRegion();
         member.scheduler().advance(Duration.ofSeconds(10));
+        member.scheduler().sweepOnce();
         return member.get(other).status() == 200
                 && redis.entry(other) != null
                 && member.health("degraded").equals("false");

@@ -66,6 +66,6 @@ class BackgroundStrategyTest extends FleetTest {
     }
 
     private void awaitStored(String price) {
-        Eventually.until(() -> String.valueOf(redis.entry(region)).contains("marketPrice\\\":" + price));
+        Eventually.until(() -> String.valueOf(redis.entry(region)).contains("marketPrice\":" + price));
     }
 }

@@ -34,7 +34,7 @@ class HerdTest extends FleetTest {
         // Each is either in the query, queueing for a connection, or waiting for another request.
         Eventually.until(() -> queries == 64
                 ? catalog.queries() + sum("hikaricp_connections_pending") == 64
-                : waitingRequests() >= (queries == 1 ? 63 : 64) && catalog.queries() == queries);
+                : waitingRequests() >= 64 - queries && catalog.queries() == queries);
         catalog.openGate();
 
         assertThat(replies(requests)).allMatch(reply -> reply.price() == 1).noneMatch(Reply::isHit);

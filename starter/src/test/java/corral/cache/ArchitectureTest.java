@@ -66,7 +66,9 @@ class ArchitectureTest {
     void nothingSpeaksOfThePricingService() throws IOException {
         try (Stream<Path> files = Files.walk(Path.of("src/main"))) {
             for (Path file : files.filter(Files::isRegularFile).toList()) {
-                assertThat(Files.readString(file)).as("%s", file).doesNotContainPattern("(?i)\\b(pric(e|ing)|region|postgres)");
+                assertThat(Files.readString(file))
+                        .as("%s", file)
+                        .doesNotContainPattern("(?i)\\b(pric(e|ing)|region|postgres)");
             }
         }
     }

@@ -34,7 +34,11 @@ public final class CacheOperations {
             List<String> strategies) {}
 
     /** The settings that can be switched, as they were typed. */
-    public record Switch(@Nullable String strategy, @Nullable String ttl, @Nullable String jitter, @Nullable String guard) {}
+    public record Switch(
+            @Nullable String strategy,
+            @Nullable String ttl,
+            @Nullable String jitter,
+            @Nullable String guard) {}
 
     /** @param redisCause Redis's own words for what is wrong, or nothing */
     public record Health(

@@ -145,7 +145,7 @@ final class SimulatedRedis {
         }
 
         @Override
-        public long put(String key, StoredEntry entry, Duration keepFor) {
+        public Put put(String key, StoredEntry entry, Duration keepFor, Duration age) {
             throw new UnsupportedOperationException("The simulation makes no puts");
         }
 

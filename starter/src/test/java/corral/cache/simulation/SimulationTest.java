@@ -71,7 +71,9 @@ class SimulationTest {
 
         System.out.println("The simulation saw " + total);
         if (only == null) {
-            assertThat(total).as("the runs must reach the states worth checking").containsKeys(worthChecking);
+            assertThat(total)
+                    .as("the runs must reach the states worth checking")
+                    .containsKeys(worthChecking);
         }
     }
 
@@ -160,8 +162,9 @@ class SimulationTest {
         private void checkThatEveryChangeArrived() {
             world.runUntil(world.now().plusSeconds(8));
             for (String key : List.of("hot", "rare")) {
-                Duration changed =
-                        nodes.stream().map(node -> node.lastChange(key)).reduce(Referee.BEFORE_EVERYTHING, World::latest);
+                Duration changed = nodes.stream()
+                        .map(node -> node.lastChange(key))
+                        .reduce(Referee.BEFORE_EVERYTHING, World::latest);
                 for (Node node : nodes) {
                     node.read(key, this::checkAnswered);
                     world.runUntil(world.now().plusSeconds(2));
@@ -187,7 +190,10 @@ class SimulationTest {
 
         private Duration load() {
             Duration began = world.now();
-            world.sleep(healthy ? world.upTo(Duration.ofMillis(200)).plusMillis(200) : world.upTo(properties.queryTimeout()));
+            world.sleep(
+                    healthy
+                            ? world.upTo(Duration.ofMillis(200)).plusMillis(200)
+                            : world.upTo(properties.queryTimeout()));
             if (world.now().compareTo(sourceDownUntil) < 0) {
                 throw new UnavailableException(UnavailableException.Reason.FAILED);
             }
