@@ -151,6 +151,7 @@
       <id>lint</id>
       <properties>
         <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+        <lint.strict>true</lint.strict>
       </properties>
       <build>
         <plugins>
@@ -182,7 +183,8 @@
             <artifactId>maven-compiler-plugin</artifactId>
             <configuration>
               <fork>true</fork>
-              <failOnWarning>true</failOnWarning>
+              <!-- -Dlint.strict=false lists every warning, in place of stopping at the first. -->
+              <failOnWarning>${lint.strict}</failOnWarning>
               <compilerArgs>
                 <arg>-Xlint:rawtypes,unchecked,deprecation</arg>
                 <arg>-XDcompilePolicy=simple</arg>

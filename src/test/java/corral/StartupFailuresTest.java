@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatException;
 
 import corral.cache.CacheProperties;
 import corral.prices.PricingSettings;
-import org.springframework.mock.env.MockEnvironment;
 import corral.support.Database;
 import corral.support.Instance;
 import corral.support.Ports;
@@ -18,6 +17,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.mock.env.MockEnvironment;
 
 @ExtendWith(OutputCaptureExtension.class)
 class StartupFailuresTest {
@@ -107,7 +107,11 @@ class StartupFailuresTest {
     void theSettingsHaveMetadataForEditors() {
         assertThat(StartupFailuresTest.class.getResourceAsStream("/META-INF/spring-configuration-metadata.json"))
                 .asString(UTF_8)
-                .contains("pricing.cache.stale-if-error", "when its source cannot answer", "pricing.cache.regions", "\"value\": \"xfetch\"");
+                .contains(
+                        "pricing.cache.stale-if-error",
+                        "when its source cannot answer",
+                        "pricing.cache.regions",
+                        "\"value\": \"xfetch\"");
     }
 
     private static void assertStops(CapturedOutput log, String message, Instance instance) {

@@ -3,8 +3,8 @@ package corral.prices;
 import static corral.prices.PricesApiTest.assertProblem;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import corral.support.FleetTest;
 import corral.cache.spring.SettingText;
+import corral.support.FleetTest;
 import corral.support.Http;
 import corral.support.Member;
 import java.time.Duration;
@@ -161,7 +161,8 @@ class PriceCacheEndpointTest extends FleetTest {
         var held = manage("GET", "/" + region).json();
         assertThat(held.path("near").isObject()).isFalse();
         assertThat(held.at("/redis/stale").asBoolean()).isTrue();
-        assertThat(SettingText.duration("age", held.at("/redis/age").asString())).isGreaterThanOrEqualTo(UNTIL_STALE);
+        assertThat(SettingText.duration("age", held.at("/redis/age").asString()))
+                .isGreaterThanOrEqualTo(UNTIL_STALE);
         assertThat(catalog.queries()).isEqualTo(1);
     }
 

@@ -113,8 +113,8 @@ class RedisOutageTest extends FleetTest {
     @Test
     @ExtendWith(OutputCaptureExtension.class)
     void anOutageShowsInHealthAndMetricsAndIsLoggedOnce(CapturedOutput log) {
-        int before = log.length();
         a.set("{\"strategy\":\"ttl\"}");
+        int before = log.length();
         a.redis().cut();
         for (int i = 0; i < 50; i++) {
             assertThat(a.get(region).cacheStatus()).isEqualTo("corral; fwd=uri-miss");
