@@ -196,7 +196,7 @@ public final class Engine<V> implements Cache<V> {
         return put(key, value, null);
     }
 
-    /** @param asOf when the value was known to be the latest; if the key has changed since, it is evicted instead */
+    /** Puts a value that was the latest at the given time. If the key has changed since, it is evicted instead. */
     public boolean put(String key, @Nullable V value, @Nullable Duration asOf) {
         return writes.put(open(key), value, asOf, settings);
     }

@@ -9,7 +9,7 @@ import org.jspecify.annotations.Nullable;
 /** Hears what one cache does, on the thread that does it. */
 public interface Listener {
 
-    /** @param age null if there was nothing to serve */
+    /** A request has ended. The age is null if there was nothing to serve. */
     default void answered(String strategy, Outcome outcome, Duration took, @Nullable Duration age) {}
 
     /** Surrounds each run of the loader. */

@@ -73,7 +73,7 @@ public interface Store {
     /** Records an invalidation or a mark, for one key or with null for all, and returns its time. */
     long record(Change.Kind kind, @Nullable String key);
 
-    /** @param stored false if the entry was left out, and the key only invalidated */
+    /** The end of a put. If the entry was not stored, the key was only invalidated. */
     record Put(long invalidatedAt, boolean stored) {}
 
     /**

@@ -6,6 +6,7 @@ import corral.cache.internal.StoreException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 
@@ -73,7 +74,7 @@ final class ChangeLog {
             position = FROM_THE_START;
         }
         List<Change> changes = new ArrayList<>();
-        String sent = lastSent.get();
+        String sent = Objects.requireNonNull(lastSent.get());
         int read;
         do {
             Reply reply = redis.run(

@@ -40,7 +40,7 @@ public final class CacheOperations {
             @Nullable String jitter,
             @Nullable String guard) {}
 
-    /** @param redisCause Redis's own words for what is wrong, or nothing */
+    /** One cache's health. The cause is Redis's own words for what is wrong, or nothing. */
     public record Health(
             boolean degraded,
             String source,

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  * Counts and times one cache's requests and loads. A strategy's series all start at zero before it is used, because
  * {@code rate()} misses the burst that creates a series. No tag takes its value from a request.
  */
+@SuppressWarnings("EnumOrdinal") // The lists are made from the same enums, and a hit should not pay for a map.
 final class EventMeters implements Meters {
 
     /** Each list is in the order of its enum. */
