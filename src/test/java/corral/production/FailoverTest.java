@@ -59,6 +59,7 @@ class FailoverTest {
             assertInvalidationsReach(a, b, regions, 2);
             assertInvalidationsReach(b, a, regions, 3);
             assertOneQueryServesBoth(a, b, regions.get(0), successor);
+            assertInvalidatingAllReaches(a, b, regions);
         }
     }
 
@@ -68,6 +69,13 @@ class FailoverTest {
             Eventually.until(() -> from.invalidate(region).status() == 204);
         }
         regions.forEach(region -> Eventually.until(() -> to.get(region), reply -> reply.price() == price));
+    }
+
+    /** Promise 19, across every shard. */
+    private void assertInvalidatingAllReaches(Service from, Service to, List<String> regions) {
+        regions.forEach(region -> catalog.reprice(region, 5));
+        assertThat(from.invalidate("*").status()).isEqualTo(204);
+        regions.forEach(region -> Eventually.until(() -> to.get(region), reply -> reply.price() == 5));
     }
 
     private void assertOneQueryServesBoth(Service a, Service b, String region, Node primary) {

@@ -2,6 +2,7 @@ package corral.cache;
 
 import java.time.Duration;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -69,20 +70,25 @@ public interface Slot {
     /**
      * Brings the key's next entry, with one load for the whole fleet: it finds one, loads it under the lease, or
      * waits for the lease's holder. A hit means that the entry was there already, and it may be stale.
+     *
+     * @param willDo whether an entry that it finds makes the load needless
      */
-    default Lookup recomputeOnce(Trigger trigger) {
-        for (boolean waited = false; ; waited = true) {
+    default Lookup recomputeOnce(Trigger trigger, Predicate<Entry> willDo) {
+        boolean waited = false;
+        while (true) {
             try (Lease lease = lease()) {
                 if (lease.allowsQuery()) {
                     return recompute(trigger, lease);
                 }
-                if (lease.found().isPresent()) {
-                    Entry found = lease.found().get();
+                Entry found = lease.found().orElse(null);
+                if (found == null) {
+                    // A result ends this wait at once. Without one, we look again in case the holder has died.
+                    awaitResult(Duration.ofMillis(50));
+                    waited = true;
+                } else if (willDo.test(found)) {
                     return waited && isFresh(found) ? Lookup.collapsed(found) : Lookup.hit(found);
                 }
             }
-            // A result ends this wait at once. Without one, we look again in case the holder has died.
-            awaitResult(Duration.ofMillis(50));
         }
     }
 

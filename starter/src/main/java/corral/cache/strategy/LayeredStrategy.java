@@ -66,7 +66,7 @@ class LayeredStrategy implements Strategy {
         Optional<Lookup> served = slot.near().flatMap(entry -> serve(slot, entry));
         try {
             while (served.isEmpty()) {
-                Lookup next = slot.share(() -> slot.recomputeOnce(Trigger.MISS));
+                Lookup next = slot.share(() -> slot.recomputeOnce(Trigger.MISS, found -> true));
                 served = next.outcome() == Outcome.HIT ? serve(slot, next.entry()) : Optional.of(next);
             }
             return served.get();
@@ -110,13 +110,16 @@ class LayeredStrategy implements Strategy {
     }
 
     private boolean isDue(Slot slot, Entry entry) {
-        Duration age = entry.freshFor().minus(slot.remaining(entry));
-        return age.compareTo(plainHitFor(entry, slot.properties())) >= 0
-                && (mustLandInTime(slot.properties()) || XFetchStrategy.volunteers(slot, entry));
+        return isLateInLife(slot, entry) && (mustLandInTime(slot.properties()) || XFetchStrategy.volunteers(slot, entry));
     }
 
-    private static void refresh(Slot slot, Trigger trigger) {
-        slot.shareInBackground(() -> slot.recomputeOnce(trigger));
+    private boolean isLateInLife(Slot slot, Entry entry) {
+        Duration age = entry.freshFor().minus(slot.remaining(entry));
+        return age.compareTo(plainHitFor(entry, slot.properties())) >= 0;
+    }
+
+    private void refresh(Slot slot, Trigger trigger) {
+        slot.shareInBackground(() -> slot.recomputeOnce(trigger, found -> !isLateInLife(slot, found)));
     }
 
     private static boolean mustLandInTime(CacheProperties properties) {

@@ -16,7 +16,7 @@ class BusyWriterTest extends NodesTest {
     @Test
     void promise17InvalidationsDuringALoadAreAllServedByTheNextOne() {
         List<Node> fleet = List.of(start(), start(), start());
-        CompletableFuture<Void> first = source.closeGate();
+        Runnable first = source.closeGate();
         CompletableFuture<Result<Integer>> early = readLater(fleet.get(0), "hot");
         source.awaitStarted(1);
         source.letNewLoadsPass();
@@ -30,7 +30,7 @@ class BusyWriterTest extends NodesTest {
             awaitWaiters(i + 2);
         }
         assertThat(source.started()).isEqualTo(1);
-        first.complete(null);
+        first.run();
 
         assertThat(early.join().value()).isEqualTo(0);
         assertThat(early.join().freshFor()).as("nobody may cache it").isZero();
@@ -42,7 +42,7 @@ class BusyWriterTest extends NodesTest {
     void promise17ARequestIsServedAlthoughEveryLoadIsInvalidatedBeforeItLands() {
         Node a = start();
         Node b = start();
-        CompletableFuture<Void> gate = source.closeGate();
+        Runnable gate = source.closeGate();
         CompletableFuture<Result<Integer>> leader = readLater(a, "hot");
         source.awaitStarted(1);
         CompletableFuture<Result<Integer>> elsewhere = readLater(b, "hot");
@@ -51,7 +51,7 @@ class BusyWriterTest extends NodesTest {
         source.write("hot");
         a.cache.evict("hot");
         source.closeGate();
-        gate.complete(null);
+        gate.run();
 
         assertThat(leader.join().value()).isEqualTo(0);
         assertThat(elsewhere.join().value()).isEqualTo(0);

@@ -42,7 +42,7 @@ class RefreshAndClearTest extends NodesTest {
         warm(keys);
         keys.forEach(source::write);
         List<String> inUse = keys.subList(0, 20);
-        CompletableFuture<Void> gate = source.closeGate();
+        Runnable gate = source.closeGate();
 
         a.cache.refreshAll();
         assertThat(source.started()).isEqualTo(30);
@@ -50,7 +50,7 @@ class RefreshAndClearTest extends NodesTest {
         source.awaitStarted(33);
         source.letNewLoadsPass();
         assertThat(read(a, "cold").value()).isEqualTo(0);
-        gate.complete(null);
+        gate.run();
 
         nodes.forEach(node -> inUse.forEach(key -> awaitValue(node, key, 1)));
         settle();
@@ -81,7 +81,7 @@ class RefreshAndClearTest extends NodesTest {
 
     @Test
     void promise19ClearReachesALoadInFlightAndAnInstanceThatStartsLater() {
-        CompletableFuture<Void> gate = source.closeGate();
+        Runnable gate = source.closeGate();
         CompletableFuture<Result<Integer>> before = readLater(b, "key");
         source.awaitStarted(1);
         source.letNewLoadsPass();
@@ -89,7 +89,7 @@ class RefreshAndClearTest extends NodesTest {
         source.write("key");
         a.cache.clear();
         b.clock().sweepOnce();
-        gate.complete(null);
+        gate.run();
 
         assertThat(before.join().freshFor()).isZero();
         assertThat(read(start(), "key").value()).isEqualTo(1);

@@ -53,10 +53,11 @@ final class Source implements Cache.Loader<Integer> {
         cost = time;
     }
 
-    /** Holds each load that starts from now on, until the result is completed. */
-    CompletableFuture<Void> closeGate() {
-        gate = new CompletableFuture<>();
-        return gate;
+    /** Holds each load that starts from now on. Running the result lets those loads go. */
+    Runnable closeGate() {
+        CompletableFuture<Void> closed = new CompletableFuture<>();
+        gate = closed;
+        return () -> closed.complete(null);
     }
 
     /** Keeps holding those at the gate, and lets later ones by. */

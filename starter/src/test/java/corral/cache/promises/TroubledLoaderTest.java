@@ -36,7 +36,7 @@ class TroubledLoaderTest extends NodesTest {
     void promise24AHungLoadLosesItsLeaseAtTheDeadlineAndAnotherInstanceTakesOver() {
         Node a = start();
         Node b = start();
-        CompletableFuture<Void> hang = source.closeGate();
+        Runnable hang = source.closeGate();
         CompletableFuture<Result<Integer>> hung = readLater(a, "key");
         source.awaitStarted(1);
         source.letNewLoadsPass();
@@ -49,7 +49,7 @@ class TroubledLoaderTest extends NodesTest {
         a.clock().advance(Duration.ofMillis(5001));
 
         assertThat(elsewhere.join().value()).isEqualTo(1);
-        hang.complete(null);
+        hang.run();
         hung.join();
         assertThat(read(a, "key").value()).isEqualTo(1);
         assertThat(read(start(), "key").value()).isEqualTo(1);
@@ -59,7 +59,7 @@ class TroubledLoaderTest extends NodesTest {
     void promise24ALateJoinerHasItsOwnDeadline() {
         Node a = startOnRealClock("corral.defaults.query-timeout=1s");
         Node b = startOnRealClock("corral.defaults.query-timeout=1s");
-        CompletableFuture<Void> hang = source.closeGate();
+        Runnable hang = source.closeGate();
         CompletableFuture<Result<Integer>> first = readLater(a, "key");
         source.awaitStarted(1);
         source.letNewLoadsPass();
@@ -76,6 +76,6 @@ class TroubledLoaderTest extends NodesTest {
 
         assertThat(late.join().value()).isEqualTo(0);
         assertThat(lateElsewhere.join().value()).isEqualTo(0);
-        hang.complete(null);
+        hang.run();
     }
 }
