@@ -136,8 +136,11 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
     }
 
     private boolean giveUp(String reason) {
-        method.notices.once(
-                "{} is cached, but is not protected from a stampede or a racing eviction: {}.", method, reason);
+        // If the host has chosen another manager altogether, the log said so at start-up.
+        if (CorralCacheInterceptor.managerOf(interceptor).stream().allMatch(CorralCacheManager.class::isInstance)) {
+            method.notices.once(
+                    "{} is cached, but is not protected from a stampede or a racing eviction: {}.", method, reason);
+        }
         return false;
     }
 

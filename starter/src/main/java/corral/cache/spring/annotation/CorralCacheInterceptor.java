@@ -7,6 +7,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInvocation;
@@ -15,6 +16,8 @@ import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.cache.Cache;
+import org.springframework.cache.CacheManager;
+import org.springframework.cache.interceptor.CacheAspectSupport;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
@@ -45,6 +48,13 @@ final class CorralCacheInterceptor extends CacheInterceptor {
         setBeanFactory(beans);
         // Advice is made before ordinary beans may be.
         this.scheduler = SingletonSupplier.of(() -> beans.getBean(Scheduler.class))::obtain;
+    }
+
+    /** The manager that annotations use unless they name another, if the resolver tells. */
+    static Optional<CacheManager> managerOf(CacheAspectSupport aspect) {
+        return aspect.getCacheResolver() instanceof SimpleCacheResolver resolver
+                ? Optional.of(resolver.getCacheManager())
+                : Optional.empty();
     }
 
     Duration now() {

@@ -8,6 +8,7 @@ import corral.cache.spring.Caches;
 import corral.cache.spring.CorralAutoConfiguration;
 import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
+import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.BeanFactory;
@@ -46,12 +47,21 @@ public final class CorralCachingAutoConfiguration {
     @Bean
     SmartInitializingSingleton corralCachingReport(ListableBeanFactory beans) {
         return () -> {
-            if (beans.getBeanNamesForType(CorralCacheManager.class).length == 0) {
+            // A CachingConfigurer may give the interceptor a manager that is not a bean.
+            List<CacheManager> managers = Stream.concat(
+                            beans.getBeanProvider(CacheManager.class).stream(),
+                            beans.getBeanProvider(CacheAspectSupport.class).stream()
+                                    .flatMap(aspect -> CorralCacheInterceptor.managerOf(aspect).stream()))
+                    .distinct()
+                    .toList();
+            List<String> others = managers.stream()
+                    .filter(manager -> !(manager instanceof CorralCacheManager))
+                    .map(manager -> manager.getClass().getSimpleName())
+                    .toList();
+            if (managers.isEmpty() || !others.isEmpty()) {
                 log.info(
                         "Corral leaves the cache annotations alone, because the application has chosen its own cache: {}",
-                        beans.getBeanProvider(CacheManager.class).stream()
-                                .map(manager -> manager.getClass().getSimpleName())
-                                .toList());
+                        others.isEmpty() ? "a CacheResolver" : String.join(", ", others));
             } else if (beans.getBeanProvider(CacheAspectSupport.class).stream()
                     .anyMatch(CorralCacheInterceptor.class::isInstance)) {
                 log.info("Corral serves the cache annotations");

@@ -12,7 +12,6 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -114,7 +113,7 @@ final class HostSettings {
         Map<String, String> changes = new HashMap<>();
         Duration ttl = hostTtl(configuration);
         // The narrower setting wins, and Corral's wins a tie.
-        boolean forThisCache = !Objects.equals(ttl, hostTtl(redis.cacheDefaults()));
+        boolean forThisCache = !configuration.equals(redis.cacheDefaults());
         if (ttl != null && !isSetFor(name, "ttl") && (forThisCache || !isSet("corral.defaults.ttl"))) {
             changes.put(
                     "ttl",

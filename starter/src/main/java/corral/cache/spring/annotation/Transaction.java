@@ -215,7 +215,6 @@ final class Transaction implements TransactionSynchronization {
         unshared.clear();
     }
 
-    /** The writes go first. A load counts from when the transaction began, so they fence it. */
     private void end() {
         if (ended) {
             return;
@@ -224,12 +223,16 @@ final class Transaction implements TransactionSynchronization {
         cleared.forEach(cache -> cache.engine.clear());
         writes.forEach((key, value) -> key.cache().writeNow(key.text(), value, committing));
         for (Unshared load : unshared) {
-            if (!load.handover().complete(load.loaded())) {
+            // What was loaded before a write may be a state that was never committed.
+            if (load.loaded().keptIn().stream().anyMatch(place -> hasChanged(place.cache(), place.text()))) {
+                load.handover().complete(Loaded.WITHHELD);
+            } else if (!load.handover().complete(load.loaded())) {
                 load.loaded().keptIn().forEach(place -> fill(place, load));
             }
         }
     }
 
+    /** A load counts from when the transaction began, so any eviction since then keeps it out. */
     private void fill(Place place, Unshared load) {
         place.cache()
                 .notices
@@ -238,8 +241,6 @@ final class Transaction implements TransactionSynchronization {
                                 + " before the commit, so other callers did not wait for it. In a read-only transaction"
                                 + " it is shared at once.",
                         place.cache().name());
-        if (!hasChanged(place.cache(), place.text())) {
-            place.engine().fill(place.text(), load.loaded().value(), Objects.requireNonNull(began), load.cost());
-        }
+        place.engine().fill(place.text(), load.loaded().value(), Objects.requireNonNull(began), load.cost());
     }
 }

@@ -12,6 +12,7 @@ import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.reactivestreams.Publisher;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
@@ -89,7 +90,7 @@ class DifferentialTest {
             if (result instanceof CompletableFuture<?> future) {
                 return future.join();
             }
-            return result instanceof org.reactivestreams.Publisher<?> publisher
+            return result instanceof Publisher<?> publisher
                     ? Flux.from(publisher).collectList().block()
                     : result;
         } catch (InvocationTargetException | RuntimeException thrown) {

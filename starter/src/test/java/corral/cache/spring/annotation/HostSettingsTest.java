@@ -8,9 +8,11 @@ import corral.cache.spring.Caches;
 import corral.cache.spring.CorralAutoConfiguration;
 import corral.support.Ports;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
 import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
@@ -20,10 +22,13 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
+import org.springframework.cache.annotation.CachingConfigurer;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.support.NoOpCacheManager;
+import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
@@ -35,6 +40,15 @@ class HostSettingsTest {
     @EnableCaching
     @Import(Catalogue.class)
     static class Host {}
+
+    record Wrapping(ObjectProvider<CacheManager> manager) implements CachingConfigurer {
+
+        @Override
+        public CacheResolver cacheResolver() {
+            return call -> List.of(
+                    new TransactionAwareCacheDecorator(manager.getObject().getCache("one")));
+        }
+    }
 
     private final ApplicationContextRunner host = new ApplicationContextRunner()
             .withConfiguration(AutoConfigurations.of(
@@ -63,7 +77,35 @@ class HostSettingsTest {
         host.withBean(CacheManager.class, ConcurrentMapCacheManager::new).run(context -> {
             assertThat(context.getBean(CacheManager.class)).isInstanceOf(ConcurrentMapCacheManager.class);
             assertThat(context.getBean(CacheInterceptor.class)).isExactlyInstanceOf(CacheInterceptor.class);
-            assertThat(log).containsOnlyOnce("has chosen its own cache: [ConcurrentMapCacheManager]");
+            assertThat(log).containsOnlyOnce("has chosen its own cache: ConcurrentMapCacheManager");
+        });
+    }
+
+    @Test
+    void soDoesOneThatAConfigurerSupplies(CapturedOutput log) {
+        CacheManager own = new ConcurrentMapCacheManager();
+        host.withBean(CachingConfigurer.class, () -> new CachingConfigurer() {
+                    @Override
+                    public CacheManager cacheManager() {
+                        return own;
+                    }
+                })
+                .run(context -> {
+                    assertThat(context.getBean(Catalogue.class).plain("a"))
+                            .isEqualTo(own.getCache("one").get("a", String.class));
+                    assertThat(log).containsOnlyOnce("has chosen its own cache").doesNotContain("is not protected");
+                });
+    }
+
+    @Test
+    void aCacheThatTheHostWrapsStillCachesAndTheLogSaysOnceWhatIsLost(CapturedOutput log) {
+        host.withBean(Wrapping.class).run(context -> {
+            Catalogue catalogue = context.getBean(Catalogue.class);
+
+            assertThat(catalogue.plain("a")).isEqualTo(catalogue.plain("a"));
+            assertThat(catalogue.future("b").join())
+                    .isEqualTo(catalogue.future("b").join());
+            assertThat(log).containsOnlyOnce("Catalogue.plain is cached, but is not protected");
         });
     }
 

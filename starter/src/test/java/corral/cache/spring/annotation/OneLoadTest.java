@@ -2,6 +2,7 @@ package corral.cache.spring.annotation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import corral.support.Eventually;
 import java.time.Duration;
 import java.util.List;
@@ -195,7 +196,7 @@ class OneLoadTest {
             Shop shop = (Shop) call.get(0);
             return shop.thing(call.get(1), () -> {
                 bothHoldALease.countDown();
-                com.google.common.util.concurrent.Uninterruptibles.awaitUninterruptibly(bothHoldALease);
+                Uninterruptibles.awaitUninterruptibly(bothHoldALease);
                 return shop.thing(call.get(2), () -> "done");
             });
         });

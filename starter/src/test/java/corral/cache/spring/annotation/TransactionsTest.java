@@ -73,6 +73,27 @@ class TransactionsTest {
     }
 
     @Test
+    void aWaiterDoesNotGetAStateThatTheTransactionWentOnToChange() {
+        CompletableFuture<Integer> waiter = fleet.a.transaction().execute(status -> {
+            write("unannounced", 150);
+            Runnable release = fleet.queries.hold();
+            CompletableFuture<Integer> other = Fleet.inBackground(() -> {
+                fleet.queries.awaitHeld(1);
+                fleet.queries.holdNoMore();
+                CompletableFuture<Integer> call =
+                        fleet.herd(1, shop -> shop.price(id)).get(0);
+                release.run();
+                return call.join();
+            });
+            assertThat(here.price(id)).isEqualTo(150);
+            here.change(id, 200);
+            return other;
+        });
+
+        assertThat(waiter.join()).isIn(100, 200);
+    }
+
+    @Test
     void aPutThatASavepointUndidIsNotKept() {
         TransactionTemplate nested = fleet.a.transaction();
         nested.setPropagationBehavior(TransactionDefinition.PROPAGATION_NESTED);

@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import corral.cache.Codec;
 import corral.cache.codec.ObjectCodecs;
 import corral.stranger.Trap;
+import jakarta.persistence.Entity;
+import jakarta.persistence.Id;
+import jakarta.persistence.Table;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.LocalDate;
@@ -16,6 +19,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.hibernate.SessionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,6 +44,16 @@ class ValuesAndKeysTest {
 
         private static final long serialVersionUID = 1;
         private final List<String> tags = new ArrayList<>(List.of("old"));
+    }
+
+    @Entity
+    @Table(name = "item")
+    static class Item {
+
+        @Id
+        String id;
+
+        int price;
     }
 
     private static final Line LINE = new Line("tea", new BigDecimal("1.50"), LocalDate.of(2026, 1, 2));
@@ -67,6 +81,21 @@ class ValuesAndKeysTest {
                 .hasSameClassAs(value)
                 .usingRecursiveComparison()
                 .isEqualTo(value);
+    }
+
+    @Test
+    void theOtherInstanceGetsAnEntity() {
+        var hibernate = new org.hibernate.cfg.Configuration().addAnnotatedClass(Item.class);
+        hibernate
+                .getProperties()
+                .put("jakarta.persistence.nonJtaDataSource", fleet.a.jdbc().getDataSource());
+        try (SessionFactory sessions = hibernate.buildSessionFactory()) {
+            sessions.inTransaction(session -> here.thing(id, () -> session.find(Item.class, id)));
+        }
+
+        assertThat(there.thing(id, () -> "loaded again"))
+                .isInstanceOfSatisfying(
+                        Item.class, item -> assertThat(item.price).isEqualTo(100));
     }
 
     @Test
