@@ -27,7 +27,7 @@ final class Workers {
     /** A task that takes its turn at a key. */
     interface Turn {
 
-        /** @param endTurn lets the next task start before this one has ended */
+        /** Runs on a worker. It may end its turn early, so that the next task can start. */
         void run(Runnable endTurn);
 
         /** Is called in place of {@link #run} if no worker is free. It must not wait. */

@@ -17,8 +17,8 @@ import org.springframework.dao.DataAccessResourceFailureException;
 /** A6 and A13: the method fails, or Redis does. */
 class FailuresTest {
 
-    private static final RuntimeException OUTAGE = new DataAccessResourceFailureException("The database is away");
-    private static final RuntimeException REFUSAL = new SecurityException("Not allowed");
+    private final RuntimeException outage = new DataAccessResourceFailureException("The database is away");
+    private final RuntimeException refusal = new SecurityException("Not allowed");
 
     private final Fleet fleet = Fleet.Kind.CORRAL.fleet();
     private final String id = fleet.item();
@@ -27,12 +27,12 @@ class FailuresTest {
 
     @Test
     void theCallerGetsTheVeryExceptionAndTheLeaseIsFreed() {
-        failWith(REFUSAL);
-        assertThatThrownBy(() -> here.price(id)).isSameAs(REFUSAL);
-        assertThatThrownBy(() -> there.priceInTransaction(id)).isSameAs(REFUSAL);
-        failWith(OUTAGE);
-        assertThatThrownBy(() -> here.syncPrice(id)).isSameAs(OUTAGE);
-        assertThatThrownBy(() -> there.priceInTransaction(id)).isSameAs(OUTAGE);
+        failWith(refusal);
+        assertThatThrownBy(() -> here.price(id)).isSameAs(refusal);
+        assertThatThrownBy(() -> there.priceInTransaction(id)).isSameAs(refusal);
+        failWith(outage);
+        assertThatThrownBy(() -> here.syncPrice(id)).isSameAs(outage);
+        assertThatThrownBy(() -> there.priceInTransaction(id)).isSameAs(outage);
         assertThatThrownBy(() -> here.checked(id)).isExactlyInstanceOf(IOException.class);
 
         fleet.queries.reset();
@@ -46,14 +46,14 @@ class FailuresTest {
         CompletableFuture<Object> refused = Fleet.inBackground(() -> here.thing(id, () -> {
             running.countDown();
             verdict.join();
-            throw REFUSAL;
+            throw refusal;
         }));
         Eventually.until(() -> running.getCount() == 0);
 
         List<CompletableFuture<Object>> others = fleet.herd(4, shop -> shop.thing(id, () -> "allowed"));
         verdict.complete("no");
 
-        assertThatThrownBy(refused::join).cause().isSameAs(REFUSAL);
+        assertThatThrownBy(refused::join).cause().isSameAs(refusal);
         assertThat(Fleet.results(others)).containsOnly("allowed");
     }
 
@@ -64,11 +64,11 @@ class FailuresTest {
         there.price(plain);
         fleet.advance(Duration.ofMinutes(11));
 
-        failWith(REFUSAL);
-        assertThatThrownBy(() -> there.sturdyPrice(id)).isSameAs(REFUSAL);
-        failWith(OUTAGE);
+        failWith(refusal);
+        assertThatThrownBy(() -> there.sturdyPrice(id)).isSameAs(refusal);
+        failWith(outage);
         assertThat(there.sturdyPrice(id)).isEqualTo(100);
-        assertThatThrownBy(() -> there.price(plain)).isSameAs(OUTAGE);
+        assertThatThrownBy(() -> there.price(plain)).isSameAs(outage);
     }
 
     @Test
@@ -83,15 +83,15 @@ class FailuresTest {
 
     @Test
     void onlyOutagesOpenABreakerThatTheHostHasSet() {
-        failWith(REFUSAL);
+        failWith(refusal);
         for (int key = 0; key < 5; key++) {
             String name = id + key;
-            assertThatThrownBy(() -> here.sturdyPrice(name)).isSameAs(REFUSAL);
+            assertThatThrownBy(() -> here.sturdyPrice(name)).isSameAs(refusal);
         }
-        failWith(OUTAGE);
+        failWith(outage);
         for (int key = 0; key < 3; key++) {
             String name = id + key;
-            assertThatThrownBy(() -> here.sturdyPrice(name)).isSameAs(OUTAGE);
+            assertThatThrownBy(() -> here.sturdyPrice(name)).isSameAs(outage);
         }
 
         assertThatThrownBy(() -> here.sturdyPrice(id)).isInstanceOf(UnavailableException.class);
@@ -103,10 +103,10 @@ class FailuresTest {
         for (int key = 0; key < 60; key++) {
             String name = id + key;
             assertThatThrownBy(() -> fleet.a.cache("breaking").get(name, () -> {
-                        throw OUTAGE;
+                        throw outage;
                     }))
                     .cause()
-                    .isSameAs(OUTAGE);
+                    .isSameAs(outage);
         }
 
         assertThat(((Engine<?>) fleet.a.cache("breaking").getNativeCache())

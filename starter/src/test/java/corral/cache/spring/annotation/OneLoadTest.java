@@ -53,8 +53,7 @@ class OneLoadTest {
     @ParameterizedTest
     @MethodSource("shapes")
     void oneCallerRefreshesEarlyWhileTheRestGetThePresentValue(BiFunction<Shop, String, Integer> price) {
-        price.apply(fleet.a.shop(), id);
-        price.apply(fleet.b.shop(), id);
+        assertThat(price.apply(fleet.a.shop(), id)).isEqualTo(price.apply(fleet.b.shop(), id));
         fleet.setPrice(id, 200);
         fleet.advance(Duration.ofMinutes(9));
         Runnable release = fleet.queries.hold();
@@ -183,7 +182,7 @@ class OneLoadTest {
             assertThat(shop.around(cold, () -> shop.price(cold))).isEqualTo(100);
 
             // With the transaction outside, one worker waits for the commit.
-            assertThat(instance.clock().waiters()).isLessThanOrEqualTo(instance == fleet.b ? 1 : 0);
+            assertThat(instance.clock().waiters()).isLessThanOrEqualTo(instance.equals(fleet.b) ? 1 : 0);
             assertThat(fleet.queries.count(cold)).isEqualTo(1);
         }
     }
