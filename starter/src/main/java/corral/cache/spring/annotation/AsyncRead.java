@@ -43,7 +43,7 @@ record AsyncRead(Read read, AsyncType type, Supplier<@Nullable Object> method) {
         for (Place place : read.places) {
             if (transaction != null && transaction.hasChanged(place.cache(), place.text())) {
                 ValueWrapper put = transaction.find(place.cache(), place.text());
-                return put == null ? own() : Flux.fromIterable(type.elementsOf(put.get()));
+                return put == null || !read.fits(put.get()) ? own() : Flux.fromIterable(type.elementsOf(put.get()));
             }
         }
         if (read.isInsideOwnLoad()) {

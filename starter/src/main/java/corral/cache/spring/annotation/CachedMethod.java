@@ -14,6 +14,7 @@ import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.ResolvableType;
 
 /** What stays the same from one call of an annotated method to the next. */
 final class CachedMethod {
@@ -29,6 +30,7 @@ final class CachedMethod {
     /** Null unless the method returns a future or a publisher. */
     final @Nullable AsyncType async;
 
+    final ValueType valueType;
     final Notices notices = new Notices();
     private final boolean optional;
     private volatile boolean resultAllowed;
@@ -41,6 +43,7 @@ final class CachedMethod {
         this.optional = method.getReturnType() == Optional.class;
         ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType());
         this.async = adapter == null ? null : new AsyncType(adapter);
+        this.valueType = ValueType.of(ResolvableType.forMethodReturnType(method, targetClass), async);
     }
 
     /** Lets the classes that the method is declared to return be read from Redis. */
@@ -87,7 +90,8 @@ final class CachedMethod {
                 ? SimpleKeyGenerator.generateKey(arguments)
                 : arguments[known.argument()];
         String text = key == null ? null : known.cache().textOf(key);
-        return text == null ? null : known.cache().plainHit(text);
+        Result<Object> hit = text == null ? null : known.cache().plainHit(text);
+        return hit != null && valueType.fits(hit.value()) ? hit : null;
     }
 
     /** Spring caches what an {@code Optional} holds. */

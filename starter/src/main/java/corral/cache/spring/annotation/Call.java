@@ -79,6 +79,10 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
         return puts.add(List.of(cache, key));
     }
 
+    boolean fits(@Nullable Object value) {
+        return method.valueType.fits(value);
+    }
+
     /** Null until the method is run for Spring. */
     @Nullable
     Duration methodStarted() {

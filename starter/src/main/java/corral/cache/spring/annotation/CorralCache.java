@@ -39,7 +39,7 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
         }
         Transaction transaction = named.transactions.current();
         ValueWrapper own = transaction == null ? null : transaction.find(named, text);
-        return own != null || named.transactions.hasChanged(named, text) ? own : fresh(text);
+        return ifFitting(own != null || named.transactions.hasChanged(named, text) ? own : fresh(text));
     }
 
     @Override
@@ -74,9 +74,9 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
         }
         Result<Object> hit = named.plainHit(text);
         if (hit != null) {
-            return CompletableFuture.completedFuture(new SimpleValueWrapper(hit.value()));
+            return CompletableFuture.completedFuture(ifFitting(new SimpleValueWrapper(hit.value())));
         }
-        return named.workers.supply(() -> fresh(text));
+        return named.workers.supply(() -> ifFitting(fresh(text)));
     }
 
     @Override
@@ -118,7 +118,10 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
     @Override
     public boolean evictIfPresent(Object key) {
         String text = named.textOf(key);
-        if (text != null && named.transactions.current() != null) {
+        if (text == null) {
+            return invalidate();
+        }
+        if (named.transactions.current() != null) {
             named.engine.evict(text);
         }
         evict(key);
@@ -151,7 +154,12 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
     /** A write that is made later takes a copy now, because the caller may go on to change the value. */
     private void write(Object key, @Nullable ValueWrapper value) {
         String text = named.textOf(key);
-        if (text == null || (value != null && call != null && !call.isFirstPut(named, text))) {
+        if (text == null) {
+            // It may equal a key that has a stable form, as a detached proxy equals its entity.
+            clear();
+            return;
+        }
+        if (value != null && call != null && !call.isFirstPut(named, text)) {
             return;
         }
         Transaction transaction = named.transactions.current();
@@ -167,6 +175,10 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
         } else if (async != null) {
             async.add(named, () -> named.writeNow(text, copy, asOf), () -> named.engine.evict(text));
         }
+    }
+
+    private @Nullable ValueWrapper ifFitting(@Nullable ValueWrapper found) {
+        return found == null || call == null || call.fits(found.get()) ? found : null;
     }
 
     private @Nullable ValueWrapper fresh(String text) {

@@ -69,7 +69,10 @@ final class NamedCache {
         try {
             return Keys.encode(whole);
         } catch (UnstableKeyException unstable) {
-            notices.once("Cache '{}' keeps nothing under this key. {}", name(), unstable.getMessage());
+            notices.once(
+                    "Cache '{}' keeps nothing under this key, and a write to it clears the cache. {}",
+                    name(),
+                    unstable.getMessage());
             return null;
         }
     }

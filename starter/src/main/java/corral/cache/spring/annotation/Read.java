@@ -44,7 +44,13 @@ final class Read {
     /** Only the first place is tried, because it wins if Redis has a value for it. It never blocks. */
     @Nullable
     Result<Object> plainHit() {
-        return cache.plainHit(places.get(0).text());
+        Result<Object> hit = cache.plainHit(places.get(0).text());
+        return hit != null && fits(hit.value()) ? hit : null;
+    }
+
+    /** Whether the caller can be given this cached value. */
+    boolean fits(@Nullable Object value) {
+        return !(caller instanceof CachedMethod method) || method.valueType.fits(value);
     }
 
     /** Call it on the thread that ran the method, whose context {@code unless} may read. */
@@ -84,14 +90,28 @@ final class Read {
     Object fetch(Supplier<Loaded> method, @Nullable Duration asOf) {
         Holds holds = asOf != null || mayBeInsideALoad() ? Holds.RESOURCES : Holds.NOTHING;
         Fetch fetch = new Fetch(method, asOf, outer != null ? Holds.A_PERMIT : holds);
+        for (int tries = 0; tries < 2; tries++) {
+            List<Place> from = whereToRead();
+            Object value = fetch.through(from);
+            if (fits(value) || (fetch.loaded != null && value == fetch.loaded.value())) {
+                return value;
+            }
+            cache.notices.once(
+                    "Cache '{}' held a value of another type than {} returns, and evicted it.", cache.name(), caller);
+            from.forEach(place -> place.engine().evict(place.text()));
+        }
+        return method.get().value();
+    }
+
+    private List<Place> whereToRead() {
         if (places.size() > 1) {
             for (Place place : places) {
                 if (place.engine().hasFresh(place.text())) {
-                    return fetch.through(List.of(place));
+                    return List.of(place);
                 }
             }
         }
-        return fetch.through(places);
+        return places;
     }
 
     /** Runs the method, so that the calls which it makes can tell that they are inside this load. */

@@ -34,7 +34,7 @@ record SyncRead(Read read, Supplier<@Nullable Object> method) {
     private @Nullable Object in(Transaction transaction) {
         for (Place place : read.places) {
             ValueWrapper own = transaction.find(place.cache(), place.text());
-            if (own != null) {
+            if (own != null && read.fits(own.get())) {
                 return own.get();
             }
         }
@@ -54,7 +54,7 @@ record SyncRead(Read read, Supplier<@Nullable Object> method) {
             Result<Object> fresh = transaction.hasChanged(place.cache(), place.text())
                     ? null
                     : place.engine().fetchIfFresh(place.text());
-            if (fresh != null) {
+            if (fresh != null && read.fits(fresh.value())) {
                 return fresh.value();
             }
         }

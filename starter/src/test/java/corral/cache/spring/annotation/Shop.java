@@ -2,6 +2,7 @@ package corral.cache.spring.annotation;
 
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.springframework.beans.factory.ObjectProvider;
@@ -140,6 +141,11 @@ class Shop {
     @Cacheable(cacheNames = "things", key = "#key")
     public Object thing(Object key, Supplier<?> value) {
         return value.get();
+    }
+
+    @Cacheable("things")
+    public List<Integer> priceList(String id) {
+        return List.of(queries.price(jdbc, id));
     }
 
     @Cacheable("things")

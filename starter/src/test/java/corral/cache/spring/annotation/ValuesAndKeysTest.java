@@ -170,6 +170,22 @@ class ValuesAndKeysTest {
                 .containsExactlyElementsOf(numbers);
     }
 
+    /** As after a deploy that changed what the method returns. */
+    @Test
+    void anEntryOfAnotherTypeThanTheMethodReturnsIsAMiss() {
+        for (Object old : List.of("a string", List.of("a string"))) {
+            String key = fleet.item();
+            here.priceList(key);
+            fleet.a.cache("things").put(key, old);
+            fleet.a.cache("later").put(key, old);
+
+            assertThat(here.priceList(key)).containsExactly(100);
+            assertThat(there.priceList(key)).containsExactly(100);
+            assertThat(there.mono(key).block()).isEqualTo(100);
+            assertThat(fleet.queries.count(key)).isEqualTo(3);
+        }
+    }
+
     @Test
     void aKeyWithNoStableFormIsNamedOnceAndNotShared(CapturedOutput log) {
         Legacy key = new Legacy();
@@ -178,5 +194,9 @@ class ValuesAndKeysTest {
         assertThat(here.thing(key, () -> 2)).isEqualTo(2);
         assertThat(log).containsOnlyOnce("ValuesAndKeysTest$Legacy has no stable form");
         assertThat(there.thing(key, () -> 3)).isEqualTo(3);
+
+        here.thing(id, () -> "may be what the key stands for");
+        fleet.a.cache("things").evict(key);
+        assertThat(here.thing(id, () -> "loaded again")).isEqualTo("loaded again");
     }
 }
