@@ -49,9 +49,11 @@ public abstract class FleetTest {
         for (Member member : fleet) {
             Eventually.until(() -> isWell(member));
         }
-        Eventually.until(() -> redis.subscribers() == fleet.size());
+        Eventually.until(() -> {
+            fleet.forEach(member -> member.scheduler().sweepOnce());
+            return redis.subscribers() == fleet.size();
+        });
         settle();
-        fleet.forEach(member -> member.scheduler().sweepOnce());
         redis.commands().hdel("corral:{corral}:marks", "invalidated", "marked");
         for (Member member : fleet) {
             Engines.forgetCacheWideChanges(member.instance().context().getBean(Cache.class));

@@ -79,6 +79,10 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
         return puts.add(List.of(cache, key));
     }
 
+    boolean fits(@Nullable Object value) {
+        return method.valueType.fits(value);
+    }
+
     /** Null until the method is run for Spring. */
     @Nullable
     Duration methodStarted() {
@@ -136,8 +140,11 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
     }
 
     private boolean giveUp(String reason) {
-        method.notices.once(
-                "{} is cached, but is not protected from a stampede or a racing eviction: {}.", method, reason);
+        // If the host has chosen another manager altogether, the log said so at start-up.
+        if (CorralCacheInterceptor.managerOf(interceptor).stream().allMatch(CorralCacheManager.class::isInstance)) {
+            method.notices.once(
+                    "{} is cached, but is not protected from a stampede or a racing eviction: {}.", method, reason);
+        }
         return false;
     }
 

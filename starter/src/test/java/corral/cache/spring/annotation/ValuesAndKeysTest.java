@@ -6,6 +6,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import corral.cache.Codec;
 import corral.cache.codec.ObjectCodecs;
 import corral.stranger.Trap;
+import jakarta.persistence.Entity;
+import jakarta.persistence.Id;
+import jakarta.persistence.Table;
 import java.io.Serializable;
 import java.math.BigDecimal;
 import java.time.LocalDate;
@@ -16,6 +19,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.hibernate.SessionFactory;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -40,6 +44,16 @@ class ValuesAndKeysTest {
 
         private static final long serialVersionUID = 1;
         private final List<String> tags = new ArrayList<>(List.of("old"));
+    }
+
+    @Entity
+    @Table(name = "item")
+    static class Item {
+
+        @Id
+        String id;
+
+        int price;
     }
 
     private static final Line LINE = new Line("tea", new BigDecimal("1.50"), LocalDate.of(2026, 1, 2));
@@ -67,6 +81,21 @@ class ValuesAndKeysTest {
                 .hasSameClassAs(value)
                 .usingRecursiveComparison()
                 .isEqualTo(value);
+    }
+
+    @Test
+    void theOtherInstanceGetsAnEntity() {
+        var hibernate = new org.hibernate.cfg.Configuration().addAnnotatedClass(Item.class);
+        hibernate
+                .getProperties()
+                .put("jakarta.persistence.nonJtaDataSource", fleet.a.jdbc().getDataSource());
+        try (SessionFactory sessions = hibernate.buildSessionFactory()) {
+            sessions.inTransaction(session -> here.thing(id, () -> session.find(Item.class, id)));
+        }
+
+        assertThat(there.thing(id, () -> "loaded again"))
+                .isInstanceOfSatisfying(
+                        Item.class, item -> assertThat(item.price).isEqualTo(100));
     }
 
     @Test
@@ -141,6 +170,22 @@ class ValuesAndKeysTest {
                 .containsExactlyElementsOf(numbers);
     }
 
+    /** As after a deploy that changed what the method returns. */
+    @Test
+    void anEntryOfAnotherTypeThanTheMethodReturnsIsAMiss() {
+        for (Object old : List.of("a string", List.of("a string"))) {
+            String key = fleet.item();
+            here.priceList(key);
+            fleet.a.cache("things").put(key, old);
+            fleet.a.cache("later").put(key, old);
+
+            assertThat(here.priceList(key)).containsExactly(100);
+            assertThat(there.priceList(key)).containsExactly(100);
+            assertThat(there.mono(key).block()).isEqualTo(100);
+            assertThat(fleet.queries.count(key)).isEqualTo(3);
+        }
+    }
+
     @Test
     void aKeyWithNoStableFormIsNamedOnceAndNotShared(CapturedOutput log) {
         Legacy key = new Legacy();
@@ -149,5 +194,9 @@ class ValuesAndKeysTest {
         assertThat(here.thing(key, () -> 2)).isEqualTo(2);
         assertThat(log).containsOnlyOnce("ValuesAndKeysTest$Legacy has no stable form");
         assertThat(there.thing(key, () -> 3)).isEqualTo(3);
+
+        here.thing(id, () -> "may be what the key stands for");
+        fleet.a.cache("things").evict(key);
+        assertThat(here.thing(id, () -> "loaded again")).isEqualTo("loaded again");
     }
 }
