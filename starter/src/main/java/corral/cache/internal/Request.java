@@ -205,7 +205,9 @@ final class Request<V> implements Slot {
 
     private void planMarkedRefresh() {
         if (parts.threads().markedRefreshes.tryAcquire()) {
-            planFlight(() -> recomputeOnce(Trigger.REFRESH, found -> !state.isMarked((Copy<?>) found)), parts.threads().markedRefreshes::release);
+            planFlight(
+                    () -> recomputeOnce(Trigger.REFRESH, found -> !state.isMarked((Copy<?>) found)),
+                    parts.threads().markedRefreshes::release);
         }
     }
 

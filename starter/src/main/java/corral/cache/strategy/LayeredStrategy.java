@@ -110,7 +110,8 @@ class LayeredStrategy implements Strategy {
     }
 
     private boolean isDue(Slot slot, Entry entry) {
-        return isLateInLife(slot, entry) && (mustLandInTime(slot.properties()) || XFetchStrategy.volunteers(slot, entry));
+        return isLateInLife(slot, entry)
+                && (mustLandInTime(slot.properties()) || XFetchStrategy.volunteers(slot, entry));
     }
 
     private boolean isLateInLife(Slot slot, Entry entry) {
