@@ -35,6 +35,10 @@ record StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
                 "The heap that those keys take, by estimate",
                 () -> cache.vitals().nearBytes());
         gauge(
+                "near.limit.bytes",
+                "The heap that they may take",
+                () -> cache.properties().nearCacheBytes());
+        gauge(
                 "queued.changes",
                 "Invalidations and marks that wait for Redis",
                 () -> cache.vitals().queuedChanges());
