@@ -1,0 +1,19 @@
+package shop;
+
+import java.time.Duration;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
+import org.springframework.cache.annotation.EnableCaching;
+import org.springframework.context.annotation.Bean;
+
+@SpringBootApplication
+@EnableCaching
+class ShopApplication {
+
+    /** Written for Spring's Redis cache. Corral reads it too. */
+    @Bean
+    RedisCacheManagerBuilderCustomizer stockExpiresSoon() {
+        return builder ->
+                builder.withCacheConfiguration("stock", builder.cacheDefaults().entryTtl(Duration.ofSeconds(2)));
+    }
+}
