@@ -14,6 +14,9 @@ jobs:
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The rolling upgrade's test builds the released commit.
+          fetch-depth: 0
       - uses: actions/setup-java@v4
         with:
           distribution: temurin
@@ -21,7 +24,11 @@ jobs:
           cache: maven
       # The runner brings Chrome and chromedriver. With CI set, a missing program fails its tests.
       - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends faketime haproxy nginx-light pgbouncer prometheus redis-server varnish
-      - run: ./mvnw -B -ntp -Plint,containers verify
+      - run: |
+          RELEASED_JAR=$(.ci/released-jar)
+          export RELEASED_JAR
+          ./mvnw -B -ntp -Plint,containers verify
+      - run: .ci/example
 
   compose:
     strategy:
