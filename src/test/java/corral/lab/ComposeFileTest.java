@@ -6,6 +6,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -200,8 +201,38 @@ class ComposeFileTest {
         assertThat(all("COPY (?!--from)(\\S+)", dockerfile))
                 .containsExactlyInAnyOrderElementsOf(all("!(\\S+)", read(".dockerignore")))
                 .allSatisfy(source -> assertThat(Path.of(source)).exists());
+        List<Path> copied = copiedInPlace(dockerfile);
+        assertThat(buildInputs()).allMatch(input -> copied.stream().anyMatch(input::startsWith), "is copied");
         assertThat(dockerfile.substring(dockerfile.lastIndexOf("FROM "))).containsPattern("\\nUSER [1-9]");
         assertThat(strings(services.at("/lab/command"))).endsWith(LabApplication.class.getName());
+    }
+
+    /** What the Dockerfile copies to the same path that it has in the checkout. */
+    private static List<Path> copiedInPlace(String dockerfile) {
+        return Pattern.compile("COPY (?!--from)(\\S+) (\\S+)")
+                .matcher(dockerfile)
+                .results()
+                .filter(copy -> {
+                    Path from = Path.of(copy.group(1));
+                    Path to = Path.of(copy.group(2));
+                    return from.equals((Files.isDirectory(from) ? to : to.resolve(from.getFileName())).normalize());
+                })
+                .map(copy -> Path.of(copy.group(1)))
+                .toList();
+    }
+
+    /** Every module's pom, and the folders of its main code and resources. */
+    private static List<Path> buildInputs() {
+        List<Path> inputs = new ArrayList<>(List.of(Path.of("pom.xml")));
+        for (String module : all("<module>(.*)</module>", read("pom.xml"))) {
+            List<String> named =
+                    all("(?:<sourceDirectory>|<resource>\\s*<directory>)([^<]+)", read(module + "/pom.xml"));
+            inputs.add(Path.of(module, "pom.xml"));
+            for (String folder : named.isEmpty() ? List.of("src/main") : named) {
+                inputs.add(Path.of(module, folder).normalize());
+            }
+        }
+        return inputs;
     }
 
     private static Stream<JsonNode> panels() {
