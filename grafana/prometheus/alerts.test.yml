@@ -90,3 +90,73 @@ tests:
             exp_annotations:
               summary: The breaker in front of postgres is open
               description: Without Postgres, prices age. Without Redis, each instance refreshes alone and misses invalidations.
+
+  - name: trouble that lasts
+    interval: 20s
+    input_series:
+      - series: pricing_cache_recomputes_total{trigger="refresh", result="failure"}
+        values: 0+9x10
+      - series: pricing_cache_recomputes_total{trigger="early", result="success"}
+        values: 0+3x10
+      - series: pricing_cache_recomputes_total{trigger="miss", result="success"}
+        values: 0+100x10
+      - series: pricing_cache_queued_changes{instance="a"}
+        values: 4x10
+      - series: pricing_cache_queued_changes{instance="b"}
+        values: 0x10
+      - series: pricing_cache_lost_leases_total
+        values: 0+2x10
+      - series: pricing_cache_near_bytes{instance="a"}
+        values: 95x10
+      - series: pricing_cache_near_limit_bytes{instance="a"}
+        values: 100x10
+    alert_rule_test:
+      - alertname: CacheRefreshesFailing
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: 75% of refreshes fail
+              description: Prices are ageing. The log has the query's error.
+      - alertname: CacheChangesQueued
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, instance: a }
+            exp_annotations:
+              summary: a holds 4 changes that Redis has not taken
+              description: The other instances still serve the old prices. A restart of this one would lose the changes.
+      - alertname: CacheLosingLeases
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: Leases keep ending before their queries do
+              description: Queries run twice. Redis is evicting keys, or instances pause for longer than a lease lasts.
+      - alertname: CacheMemoryFull
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: info, instance: a }
+            exp_annotations:
+              summary: The near cache of a is 95% full
+              description: Regions that do not fit are read from Redis again, and are not held through its outages.
+
+  - name: trouble that is slight or brief
+    interval: 20s
+    input_series:
+      - series: pricing_cache_recomputes_total{trigger="refresh", result="failure"}
+        values: 0+1x10
+      - series: pricing_cache_recomputes_total{trigger="early", result="success"}
+        values: 0+9x10
+      - series: pricing_cache_queued_changes
+        values: 0x7 4 4 0
+      - series: pricing_cache_lost_leases_total
+        values: 0x5 1x4
+      - series: pricing_cache_near_bytes
+        values: 80x10
+      - series: pricing_cache_near_limit_bytes
+        values: 100x10
+    alert_rule_test:
+      - { alertname: CacheRefreshesFailing, eval_time: 3m, exp_alerts: [] }
+      - { alertname: CacheChangesQueued, eval_time: 3m, exp_alerts: [] }
+      - { alertname: CacheLosingLeases, eval_time: 3m, exp_alerts: [] }
+      - { alertname: CacheMemoryFull, eval_time: 3m, exp_alerts: [] }

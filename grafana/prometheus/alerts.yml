@@ -45,3 +45,42 @@ groups:
         annotations:
           summary: "{{ $value | humanizePercentage }} of requests get a 503"
           description: The cache has nothing to serve, and Postgres is failing or the limiter is full.
+
+      # Nobody waits for these queries, so no user sees them fail until the old price runs out.
+      - alert: CacheRefreshesFailing
+        expr: |
+          sum(rate(pricing_cache_recomputes_total{trigger!="miss", result="failure"}[1m]))
+            / sum(rate(pricing_cache_recomputes_total{trigger!="miss"}[1m])) > 0.5
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of refreshes fail"
+          description: Prices are ageing. The log has the query's error.
+
+      - alert: CacheChangesQueued
+        expr: sum by (instance) (pricing_cache_queued_changes) > 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $labels.instance }} holds {{ $value }} changes that Redis has not taken"
+          description: The other instances still serve the old prices. A restart of this one would lose the changes.
+
+      - alert: CacheLosingLeases
+        expr: sum(increase(pricing_cache_lost_leases_total[1m])) > 3
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: Leases keep ending before their queries do
+          description: Queries run twice. Redis is evicting keys, or instances pause for longer than a lease lasts.
+
+      - alert: CacheMemoryFull
+        expr: max by (instance) (pricing_cache_near_bytes / pricing_cache_near_limit_bytes) > 0.9
+        for: 1m
+        labels:
+          severity: info
+        annotations:
+          summary: The near cache of {{ $labels.instance }} is {{ $value | humanizePercentage }} full
+          description: Regions that do not fit are read from Redis again, and are not held through its outages.
