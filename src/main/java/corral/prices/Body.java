@@ -32,7 +32,7 @@ public final class Body {
         }
     };
 
-    private static final int TAG_AND_HEADERS = 120;
+    private static final long TAG_AND_HEADERS = 120;
 
     private final byte[] json;
     private final String tag;
