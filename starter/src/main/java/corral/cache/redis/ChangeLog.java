@@ -13,7 +13,9 @@ import java.util.concurrent.atomic.AtomicReference;
 /** One cache's capped log of changes and its cache-wide marks, and this instance's position in that log. */
 final class ChangeLog {
 
+    /** As many as log.lua keeps. */
     private static final int MAX_LENGTH = 100_000;
+
     private static final int BATCH = 1000;
 
     private static final String FROM_THE_END = "$";
@@ -48,8 +50,11 @@ final class ChangeLog {
 
     void append(Kind kind, String key, long at) {
         String message = Messages.start(kind) + at + " " + key;
-        lastSent.set(redis.run(Script.APPEND, List.of(keys.log()), message, MAX_LENGTH, rememberMillis())
-                .text(0));
+        appended(redis.run(Script.APPEND, List.of(keys.log()), message, rememberMillis()).text(0));
+    }
+
+    void appended(String id) {
+        lastSent.set(id);
     }
 
     long changeAll(Kind kind) {

@@ -29,6 +29,7 @@ public final class RedisConnection {
 
     private final Supplier<RedisClients> newClients;
     private final int database;
+    private final boolean cluster;
     private final Duration timeout;
     private final Scheduler scheduler;
     private final RedisHealth health = new RedisHealth();
@@ -44,6 +45,7 @@ public final class RedisConnection {
     public RedisConnection(RedisTarget target, Scheduler scheduler) {
         this.newClients = () -> new RedisClients(target);
         this.database = target.database();
+        this.cluster = target.isCluster();
         this.timeout = target.timeout();
         this.scheduler = scheduler;
     }
@@ -71,6 +73,14 @@ public final class RedisConnection {
 
     int database() {
         return database;
+    }
+
+    boolean isCluster() {
+        return cluster;
+    }
+
+    String ownChannel() {
+        return subscription.ownChannel;
     }
 
     synchronized void subscribe(String channel, Consumer<String> listener) {

@@ -2,6 +2,7 @@ package corral.cache.redis;
 
 import corral.cache.CacheProperties;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Names one cache's things in Redis. The braces are a hash tag: one key's parts share a Cluster slot, so a script may
@@ -22,6 +23,10 @@ record RedisKeys(String prefix, String entrySuffix, String leaseSuffix, int data
     List<String> of(String key) {
         String stem = stem(key);
         return List.of(stem + entrySuffix, stem + leaseSuffix, stem + "invalidated", stem + "marked");
+    }
+
+    List<String> withLog(String key) {
+        return Stream.concat(of(key).stream(), Stream.of(log())).toList();
     }
 
     String lease(String key) {

@@ -34,7 +34,9 @@ public final class RedisStore implements Store {
 
     @Override
     public Snapshot readOrLease(String key, long knownStamp, String token, Duration ttl) {
-        Reply reply = redis.run(Script.READ, keys.of(key), knownStamp, token, ttl.toMillis());
+        // A plain lock is there to show what a dead holder costs, so only a lease names its holder's channel.
+        String channel = knownStamp == ANY_STAMP ? "" : redis.ownChannel();
+        Reply reply = redis.run(Script.READ, keys.of(key), knownStamp, token, ttl.toMillis(), channel);
         long stamp = reply.number(3);
         return new Snapshot(
                 reply.number(0),
@@ -97,11 +99,11 @@ public final class RedisStore implements Store {
         }
     }
 
-    /** The key and the log are in different Cluster slots, so this takes two scripts. */
+    /** One script changes the key and the log, except in a Cluster, where they are in different slots. */
     private Reply change(Kind kind, String key, byte[] body, Duration keepFor, Duration age) {
         Reply reply = redis.run(
                 Script.CHANGE,
-                keys.of(key),
+                redis.isCluster() ? keys.of(key) : keys.withLog(key),
                 Messages.start(kind),
                 log.rememberMillis(),
                 keys.channel(),
@@ -110,7 +112,11 @@ public final class RedisStore implements Store {
                 Math.max(1, keepFor.toMillis()),
                 age.toNanos() / 1000);
         redis.health().published(reply.text(1));
-        log.append(kind, key, reply.number(0));
+        if (redis.isCluster()) {
+            log.append(kind, key, reply.number(0));
+        } else {
+            log.appended(reply.text(3));
+        }
         return reply;
     }
 

@@ -11,10 +11,10 @@ import org.springframework.core.io.ClassPathResource;
 enum Script {
     READ("key", "read"),
     WRITE("key", "write"),
-    CHANGE("key", "change"),
+    CHANGE("key", "log", "change"),
     REPLACE_LEASE("replace-lease"),
     CHANGE_ALL("change-all"),
-    APPEND("append"),
+    APPEND("log", "append"),
     CATCH_UP("catch-up");
 
     final String text;

@@ -6,6 +6,7 @@ import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -19,6 +20,9 @@ final class Subscription {
 
     /** If Redis as a whole is away, the commands show it sooner than this, and it is reported as an outage. */
     private static final int FAILURES_BEFORE_REPORT = 5;
+
+    /** Nothing is sent on it. That it has a listener tells other instances that this one's leases are alive. */
+    final String ownChannel = "corral:alive:" + UUID.randomUUID();
 
     private final RedisHealth health;
     private final Map<String, List<Consumer<String>>> listeners = new ConcurrentHashMap<>();
@@ -49,6 +53,8 @@ final class Subscription {
                         listeners.getOrDefault(channel, List.of()).forEach(listener -> listener.accept(message));
                     }
                 });
+                // If Redis refuses this one, a killed instance's leases simply run out.
+                var unused = connection.async().subscribe(ownChannel);
             }
             // Subscribing again changes nothing, and shows that the connection is alive and still allowed.
             connection.sync().subscribe(listeners.keySet().toArray(String[]::new));

@@ -15,5 +15,7 @@ if storing then
 elseif invalidating and redis.call('PTTL', entry_key) > LINGER then
   redis.call('PEXPIRE', entry_key, LINGER)
 end
-local published = redis.pcall('PUBLISH', channel, ARGV[1] .. whole(at) .. ' ' .. key)
-return {at, type(published) == 'table' and published.err or '', storing and 1 or 0}
+local message = ARGV[1] .. whole(at) .. ' ' .. key
+local published = redis.pcall('PUBLISH', channel, message)
+local logged = KEYS[5] and append(KEYS[5], message, remember_for) or ''
+return {at, type(published) == 'table' and published.err or '', storing and 1 or 0, logged}

@@ -9,7 +9,11 @@ local now = time[1] * 1e6 + time[2]
 
 -- MGET reads a key of the wrong type as absent.
 local held = redis.call('MGET', lease_key, invalidated_key, marked_key)
-local holder, invalidated, marked = held[1], tonumber(held[2]) or 0, tonumber(held[3]) or 0
+local lease, invalidated, marked = held[1] or '', tonumber(held[2]) or 0, tonumber(held[3]) or 0
+
+-- A lease reads "<token>[ @<channel>][ awaited]". Its holder listens on that channel for as long as it lives.
+local holder = lease:match('^%S+')
+local awaited = lease:sub(-8) == ' awaited'
 
 -- Lua would write a large number with an exponent.
 local function whole(number)

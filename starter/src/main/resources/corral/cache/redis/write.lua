@@ -13,12 +13,16 @@ if token == '' then
 elseif holder ~= token then
   verdict = 'LEASE_LOST'
 else
-  if stored_stamp() > stamp then
+  local replaced = stored_stamp()
+  if replaced > stamp then
     verdict = 'OUTDATED'
   else
     store(math.min(stamp / 1000 + keep_for, verdict == 'STORED' and math.huge or now / 1000 + LINGER))
   end
   redis.call('DEL', lease_key)
-  redis.pcall('PUBLISH', channel, 'stored:' .. ARGV[1] .. ' ' .. key)
+  -- Only instances that wait for this result, or may hold a copy of the one before it, need to hear of it.
+  if awaited or replaced > invalidated then
+    redis.pcall('PUBLISH', channel, 'stored:' .. ARGV[1] .. ' ' .. key)
+  end
 end
 return {verdict, invalidated, marked}

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import corral.cache.Result;
 import corral.cache.UnavailableException;
 import corral.support.Eventually;
+import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.SetArgs;
+import java.util.concurrent.TimeUnit;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -30,6 +32,43 @@ class TroubledLoaderTest extends NodesTest {
         assertThat(a.health().sourceBreaker()).isEqualTo("closed");
         assertThat(read(a, "cold").value()).isEqualTo(0);
         assertThat(read(b, "colder").value()).isEqualTo(0);
+    }
+
+    @Test
+    void promise3AHolderThatHasLostItsConnectionsIsNotWaitedFor() {
+        Node a = start();
+        Node b = start();
+        Runnable dead = source.closeGate();
+        var unused = readLater(a, "key");
+        source.awaitStarted(1);
+        source.letNewLoadsPass();
+        CompletableFuture<Result<Integer>> waiter = readLater(b, "key");
+        Eventually.until(() -> b.clock().waits() > 3);
+        assertThat(source.started()).isEqualTo(1);
+
+        // The lease would outlast the waiter's patience.
+        a.redis.freeze();
+        redis.pexpire("app:numbers:{key}:lease:default", 60_000);
+        a.redis.cut();
+
+        assertThat(waiter.orTimeout(20, TimeUnit.SECONDS).join().value()).isEqualTo(0);
+        dead.run();
+    }
+
+    @Test
+    void promise3AHolderThatMayNotSubscribeDoesNotPassForDead() {
+        redis.aclSetuser("default", AclSetuserArgs.Builder.resetChannels());
+        Node a = start();
+        Node b = start();
+        source.closeGate();
+        CompletableFuture<Result<Integer>> holder = readLater(a, "key");
+        source.awaitStarted(1);
+        CompletableFuture<Result<Integer>> waiter = readLater(b, "key");
+        Eventually.until(() -> b.clock().waits() > 3 || source.started() > 1);
+        source.openGate();
+
+        assertThat(waiter.join().value()).isEqualTo(holder.join().value());
+        assertThat(source.started()).isEqualTo(1);
     }
 
     @Test
