@@ -145,6 +145,42 @@
           <version>2.7.8</version>
           <scope>test</scope>
         </dependency>
+        <dependency>
+          <groupId>com.alicp.jetcache</groupId>
+          <artifactId>jetcache-anno</artifactId>
+          <version>2.7.8</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <!-- JetCache's Kryo serializer needs this repackaged copy. -->
+          <groupId>com.esotericsoftware.kryo</groupId>
+          <artifactId>kryo5</artifactId>
+          <version>5.6.2</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.redisson</groupId>
+          <artifactId>redisson</artifactId>
+          <version>4.8.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.redisson</groupId>
+          <artifactId>redisson-spring-cache</artifactId>
+          <version>4.6.1</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.springframework</groupId>
+          <artifactId>spring-context-support</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.openjdk.jmh</groupId>
+          <artifactId>jmh-core</artifactId>
+          <version>1.37</version>
+          <scope>test</scope>
+        </dependency>
       </dependencies>
       <build>
         <directory>${project.basedir}/../target/benchmark-build</directory>
@@ -154,6 +190,18 @@
           </testResource>
         </testResources>
         <plugins>
+          <plugin>
+            <artifactId>maven-compiler-plugin</artifactId>
+            <configuration>
+              <annotationProcessorPaths combine.children="append">
+                <path>
+                  <groupId>org.openjdk.jmh</groupId>
+                  <artifactId>jmh-generator-annprocess</artifactId>
+                  <version>1.37</version>
+                </path>
+              </annotationProcessorPaths>
+            </configuration>
+          </plugin>
           <plugin>
             <groupId>org.codehaus.mojo</groupId>
             <artifactId>build-helper-maven-plugin</artifactId>

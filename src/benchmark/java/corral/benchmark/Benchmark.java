@@ -7,7 +7,9 @@ import corral.benchmark.report.Report;
 import corral.benchmark.rig.Servers;
 import corral.benchmark.soak.Soak;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.slf4j.LoggerFactory;
 
 /** What {@code ./mvnw -Pbenchmark} runs. Every process that it starts is on loopback, and has a shutdown hook. */
@@ -53,14 +55,14 @@ public final class Benchmark {
 
     private static void measure(Servers servers, Options.Measure options, Report report)
             throws IOException, InterruptedException {
-        try (Bench bench = new Bench(servers, options.form(), report)) {
-            int number = 0;
-            for (Part part : options.parts()) {
-                Progress.say(
-                        "Part %d of %d: %s".formatted(++number, options.parts().size(), part));
-                part.run(bench);
-                report.write();
-            }
+        Files.createDirectories(FOLDER);
+        int number = 0;
+        for (Part part : options.parts()) {
+            Progress.say("Part %d of %d: %s".formatted(++number, options.parts().size(), part));
+            Optional<Path> recording =
+                    options.profile() ? Optional.of(FOLDER.resolve(part + ".jfr")) : Optional.empty();
+            part.run(new Bench(servers, options.form(), report, recording));
+            report.write();
         }
     }
 }

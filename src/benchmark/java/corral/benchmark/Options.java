@@ -20,9 +20,10 @@ sealed interface Options {
     String USAGE = """
             -Drun takes words, separated by commas:
               short or full, and any of %s
+              jfr, for a profile of Corral in each part from calls to scale
               soak, and if you like minutes=30 and seed=1""".formatted(List.of(Part.values()));
 
-    record Measure(Form form, Set<Part> parts) implements Options {}
+    record Measure(Form form, Set<Part> parts, boolean profile) implements Options {}
 
     record Endure(Duration length, long seed) implements Options {}
 
@@ -40,14 +41,14 @@ sealed interface Options {
         boolean full = !words.remove("short") && words.remove("full");
         Set<Part> parts = EnumSet.allOf(Part.class);
         parts.removeIf(part -> !words.remove(part.toString()));
-        Set<Part> usual =
-                full ? EnumSet.allOf(Part.class) : EnumSet.of(Part.STRATEGIES, Part.EXPIRY, Part.ARTICLE, Part.PEERS);
-        return new Measure(full ? Form.FULL : Form.SHORT, parts.isEmpty() ? usual : parts);
+        // The short form leaves out the rounds of killed holders, for time. Its table of peers has one such round.
+        Set<Part> usual = full ? EnumSet.allOf(Part.class) : EnumSet.complementOf(EnumSet.of(Part.HOLDER));
+        return new Measure(full ? Form.FULL : Form.SHORT, parts.isEmpty() ? usual : parts, words.remove("jfr"));
     }
 
     private static Endure endure(List<String> words) {
         long minutes = number(words, "minutes", 30);
-        checkArgument(minutes >= 3 && minutes <= 1440, "minutes must be from 3 to 1440, not %s.", minutes);
+        checkArgument(minutes >= 1 && minutes <= 1440, "minutes must be from 1 to 1440, not %s.", minutes);
         return new Endure(
                 Duration.ofMinutes(minutes),
                 number(words, "seed", ThreadLocalRandom.current().nextInt(1_000_000)));

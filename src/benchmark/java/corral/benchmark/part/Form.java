@@ -1,5 +1,7 @@
 package corral.benchmark.part;
 
+import static java.time.Duration.ofSeconds;
+
 import java.time.Duration;
 
 /**
@@ -8,9 +10,15 @@ import java.time.Duration;
  * @param window one run through expiry
  * @param fault one run through a fault
  * @param warmUp what each strategy or peer gets before its latency is measured
+ * @param compile the longest that a contender is warmed before its throughput is measured
+ * @param turn one measurement of throughput, in whole seconds
  * @param rounds how often a ratio is measured
+ * @param mostKeys the size of the largest cache
  */
-public record Form(Duration window, Duration fault, Duration warmUp, int rounds) {
-    public static final Form SHORT = new Form(Duration.ofSeconds(5), Duration.ofSeconds(4), Duration.ofSeconds(1), 1);
-    public static final Form FULL = new Form(Duration.ofSeconds(12), Duration.ofSeconds(8), Duration.ofSeconds(2), 3);
+public record Form(
+        Duration window, Duration fault, Duration warmUp, Duration compile, Duration turn, int rounds, int mostKeys) {
+    public static final Form SHORT =
+            new Form(ofSeconds(3), ofSeconds(3), ofSeconds(1), ofSeconds(3), ofSeconds(1), 3, 100_000);
+    public static final Form FULL =
+            new Form(ofSeconds(8), ofSeconds(6), ofSeconds(2), ofSeconds(8), ofSeconds(1), 7, 1_000_000);
 }

@@ -4,25 +4,27 @@ import java.util.Locale;
 
 /** The parts of the benchmark, in the order in which they run. */
 public enum Part {
-    STRATEGIES,
-    EXPIRY,
-    ARTICLE,
-    PEERS,
-    AGGREGATE,
-    XFETCH,
+    CALLS,
+    FIRST,
+    MIX,
+    KEYS,
     HITS,
-    SCALE;
+    SCALE,
+    STRATEGIES,
+    PEERS,
+    HOLDER;
 
     public void run(Bench bench) throws InterruptedException {
         switch (this) {
-            case STRATEGIES -> Strategies.withFixedDelay(bench);
-            case AGGREGATE -> Strategies.withRealAggregate(bench);
-            case EXPIRY -> Expiry.run(bench);
-            case ARTICLE -> Article.run(bench);
-            case PEERS -> Peers.run(bench);
-            case XFETCH -> XFetch.run(bench);
-            case HITS -> Hits.run(bench);
+            case CALLS -> InProcess.calls(bench);
+            case FIRST -> InProcess.firstReads(bench);
+            case MIX -> InProcess.mix(bench);
+            case KEYS -> OverHttp.manyKeys(bench);
+            case HITS -> OverHttp.hotKey(bench);
             case SCALE -> Scale.run(bench);
+            case STRATEGIES -> Strategies.run(bench);
+            case PEERS -> Peers.run(bench);
+            case HOLDER -> Peers.killedHolder(bench);
         }
     }
 

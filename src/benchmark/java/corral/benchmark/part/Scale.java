@@ -1,124 +1,74 @@
 package corral.benchmark.part;
 
-import static com.google.common.base.Preconditions.checkState;
-
-import com.google.common.collect.Iterators;
-import corral.CorralApplication;
 import corral.benchmark.report.Progress;
-import corral.benchmark.report.Report;
 import corral.benchmark.report.Table;
-import corral.benchmark.rig.Arena;
-import corral.benchmark.rig.Fleet;
-import corral.benchmark.rig.PricesDatabase;
-import corral.lab.load.Figures;
-import corral.lab.load.LoadGenerator;
-import corral.lab.load.Tally;
-import java.time.Duration;
-import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 
-/** One instance of layered as its data grows tenfold: first in rows per region, then in regions. */
+/** Whether Corral's changes and its start cost the same, however much it holds. */
 final class Scale {
-    private static final int RATE = 2000;
+    private static final int SMALL = 100;
+    private static final int LARGE = 1 << 20;
 
-    /** How much a figure may grow and still count as flat. */
-    private static final double FLAT = 1.25;
+    private Scale() {}
 
-    private record Shape(String name, int regions, int productsEach) {}
-
-    private record Result(Figures hits, Duration recompute, long heap, long redisPerRegion) {}
-
-    private final Bench bench;
-    private final PricesDatabase database;
-    private final Fleet fleet;
-    private final Table table;
-
-    private Scale(Bench bench, PricesDatabase database, Fleet fleet) {
-        this.bench = bench;
-        this.database = database;
-        this.fleet = fleet;
-        this.table = bench.report()
+    static void run(Bench bench) {
+        Table table = bench.report()
                 .table(
-                        "Scale: hits spread over every region, at " + Table.text(RATE) + " requests/s",
-                        "Data",
-                        "Regions",
-                        "Quotes",
-                        "Hit p50 ms",
-                        "Hit p99 ms",
-                        "Recompute ms",
+                        "Changes and start-up, by the size of the cache",
+                        "Value bytes",
+                        "Keys",
+                        "put µs",
+                        "put allocates",
+                        "evict µs",
+                        "evict allocates",
+                        "clear µs",
+                        "clear allocates",
+                        "Start-up ms",
                         "Live heap MB",
-                        "Redis bytes per region");
-    }
-
-    static void run(Bench bench) throws InterruptedException {
-        bench.stopCorral();
-        try (PricesDatabase database = bench.servers().createDatabase();
-                Fleet fleet = new Fleet(
-                        CorralApplication.class,
-                        1,
-                        Arena.JVM,
-                        bench.servers().arguments(database, "--pricing.cache.ttl=1h"))) {
-            Scale scale = new Scale(bench, database, fleet.awaitReady());
-            scale.measure(new Shape("warm-up", 100, 24));
-            Result base = scale.record(new Shape("base", 100, 24));
-            scale.compare(base, new Shape("10 times the rows", 100, 240));
-            scale.compare(base, new Shape("10 times the regions", 1000, 24));
+                        "near-cache-size MB")
+                .note(
+                        "Corral's typed API with its default settings, and its metrics on. put and evict are medians of up"
+                                + " to 500 calls from one thread; clear and start-up are one call each. Start-up runs from opening"
+                                + " the cache on a new instance to its first hit in Redis. Allocation is in bytes per call, on all"
+                                + " threads. The heap is what the full cache adds to an empty one.");
+        int most = bench.form().mostKeys();
+        try (Shops shops = new Shops(bench, List.of("corral"))) {
+            // These only warm the JVM up.
+            measure(bench, shops, SMALL, 30_000);
+            measure(bench, shops, LARGE, 30);
+            bench.profile(shops.fleet("corral"), () -> {
+                List.of(most / 10, most).forEach(keys -> row(bench, table, shops, SMALL, keys));
+                List.of(50, 500).forEach(keys -> row(bench, table, shops, LARGE, keys));
+            });
         }
-    }
-
-    private void compare(Result base, Shape shape) throws InterruptedException {
-        Result grown = record(shape);
-        Report report = bench.report();
-        String with = " with " + shape.name() + ", over the base";
-        report.atMost(
-                "Hit p50" + with, FLAT, ratio(grown.hits().p50(), base.hits().p50()));
-        report.atMost("Recompute time" + with, 10, ratio(grown.recompute(), base.recompute()));
-        report.atMost("Redis memory per region" + with, FLAT, (double) grown.redisPerRegion() / base.redisPerRegion());
-    }
-
-    private Result measure(Shape shape) throws InterruptedException {
-        Progress.say("  " + shape.name());
-        List<String> regions = PricesDatabase.stores(shape.regions());
-        database.removeRegions();
-        database.addRegions(regions, shape.productsEach());
         bench.servers().redis().flush();
-        // The instance may still hold these from the shape before.
-        regions.stream().limit(100).forEach(fleet::invalidate);
-        database.resetCounts();
-        regions.forEach(region -> fleet.instance(0).get(region));
-        Duration recompute = database.meanQueryTime();
-
-        Iterator<String> paths = Iterators.cycle(
-                regions.stream().map(region -> "/prices/" + region).toList());
-        Tally hits = new Tally();
-        try (LoadGenerator load = new LoadGenerator(fleet.uris())) {
-            load.run(RATE / 4, bench.form().warmUp(), paths::next, new Tally());
-            load.run(RATE, bench.form().warmUp().multipliedBy(2), paths::next, hits);
-        }
-        checkState(hits.total().errorCount() + hits.total().waited() == 0, "Not all were hits: %s", hits.total());
-
-        return new Result(
-                hits.total(),
-                recompute,
-                fleet.liveHeap(0),
-                bench.servers().redis().bytesOf("*:v1:*") / shape.regions());
     }
 
-    private Result record(Shape shape) throws InterruptedException {
-        Result result = measure(shape);
+    private static void row(Bench bench, Table table, Shops shops, int bytes, int keys) {
+        Map<String, Double> figures = measure(bench, shops, bytes, keys);
         table.row(
-                shape.name(),
-                shape.regions(),
-                shape.regions() * shape.productsEach() * 32,
-                result.hits().p50(),
-                result.hits().p99(),
-                result.recompute(),
-                result.heap() / 1e6,
-                result.redisPerRegion());
-        return result;
+                bytes,
+                keys,
+                figures.get("put"),
+                figures.get("putBytes"),
+                figures.get("evict"),
+                figures.get("evictBytes"),
+                figures.get("clear"),
+                figures.get("clearBytes"),
+                figures.get("start") / 1e3,
+                figures.get("heap"),
+                figures.get("limit"));
+        bench.report()
+                .atMost(
+                        "Live heap MB with %s values of %s bytes".formatted(Table.text(keys), Table.text(bytes)),
+                        figures.get("limit"),
+                        figures.get("heap"));
     }
 
-    private static double ratio(Duration above, Duration below) {
-        return (double) above.toNanos() / below.toNanos();
+    private static Map<String, Double> measure(Bench bench, Shops shops, int bytes, int keys) {
+        Progress.say("  %d values of %d bytes".formatted(keys, bytes));
+        bench.servers().redis().flush();
+        return shops.ask("corral", "/writes?keys=%d&bytes=%d".formatted(keys, bytes));
     }
 }

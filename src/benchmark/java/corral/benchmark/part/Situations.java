@@ -103,7 +103,7 @@ final class Situations {
     private void unknownRegions() throws InterruptedException {
         arena.empty(contender, Arena.REGION, Duration.ZERO);
         Tally tally = new Tally();
-        arena.load().run(UNKNOWN_RATE, form.fault(), () -> "/prices/" + UUID.randomUUID(), tally);
+        arena.load().run(UNKNOWN_RATE, form.fault().dividedBy(3), () -> "/prices/" + UUID.randomUUID(), tally);
         figures.put("Unknown regions: answered 404", tally.total().errors().getOrDefault(404, 0L));
         figures.put("Unknown regions: statements", arena.database().statements());
     }
@@ -120,7 +120,7 @@ final class Situations {
     }
 
     /** The first instance gets SIGKILL in the middle of its query on a cold key, and the others get a burst. */
-    private void killedHolder() throws InterruptedException {
+    Figures killedHolder() throws InterruptedException {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             arena.empty(contender, Arena.REGION, Arena.DELAY);
             try (LoadGenerator survivors =
@@ -133,7 +133,7 @@ final class Situations {
                     figures.put(
                             "Killed holder: further queries",
                             arena.database().queries().started() - 1);
-                    return;
+                    return burst;
                 }
             }
         }

@@ -1,8 +1,15 @@
 package corral.benchmark.peer;
 
 import java.time.Duration;
+import java.util.Map;
 import java.util.function.Function;
+import org.redisson.Redisson;
+import org.redisson.api.RedissonClient;
+import org.redisson.config.Config;
+import org.redisson.spring.cache.CacheConfig;
+import org.redisson.spring.cache.RedissonSpringCacheManager;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
@@ -12,14 +19,17 @@ import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.data.redis.serializer.RedisSerializationContext;
 
-/** {@code @Cacheable(sync = true)} on Spring Data Redis. If Redis fails, it runs the query instead of failing. */
-class CacheablePeer implements Peer {
+/** {@code @Cacheable(sync = true)} on Spring Data Redis or Redisson. If Redis fails, it runs the query instead. */
+public class CacheablePeer implements Peer {
     private final Function<String, byte[]> query;
+    private final Runnable disconnect;
 
-    private CacheablePeer(Function<String, byte[]> query) {
+    private CacheablePeer(Function<String, byte[]> query, Runnable disconnect) {
         this.query = query;
+        this.disconnect = disconnect;
     }
 
     static Peer plain(RedisConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
@@ -36,6 +46,22 @@ class CacheablePeer implements Peer {
         return proxy(writer, ttl, query);
     }
 
+    /** By default a dead holder's lock lasts 30 s, and a command is tried five times, for 3 s each. */
+    static Peer redisson(LettuceConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
+        Config config = redissonAt(redis).setLockWatchdogTimeout(LOCK_TTL.toMillis());
+        config.useSingleServer().setTimeout((int) redis.getTimeout()).setRetryAttempts(0);
+        RedissonClient client = Redisson.create(config);
+        return proxy(
+                new RedissonSpringCacheManager(client, Map.of("prices", new CacheConfig(ttl.toMillis(), 0))),
+                new CacheablePeer(query, client::shutdown));
+    }
+
+    public static Config redissonAt(LettuceConnectionFactory redis) {
+        Config config = new Config();
+        config.useSingleServer().setAddress("redis://" + redis.getHostName() + ":" + redis.getPort());
+        return config;
+    }
+
     @Override
     @Cacheable(cacheNames = "prices", sync = true)
     public byte[] get(String region) {
@@ -46,18 +72,27 @@ class CacheablePeer implements Peer {
     @CacheEvict("prices")
     public void invalidate(String region) {}
 
-    /** What {@code @EnableCaching} does to a bean, done here so that the peer can be replaced while running. */
+    @Override
+    public void close() {
+        disconnect.run();
+    }
+
     private static Peer proxy(RedisCacheWriter writer, Duration ttl, Function<String, byte[]> query) {
         RedisCacheConfiguration bytes = RedisCacheConfiguration.defaultCacheConfig()
                 .entryTtl(ttl)
                 .serializeValuesWith(RedisSerializationContext.SerializationPair.byteArray());
+        return proxy(
+                RedisCacheManager.builder(writer).cacheDefaults(bytes).build(), new CacheablePeer(query, () -> {}));
+    }
+
+    /** What {@code @EnableCaching} does to a bean, done here so that the peer can be replaced while running. */
+    private static Peer proxy(CacheManager manager, CacheablePeer peer) {
         CacheInterceptor caching = new CacheInterceptor();
         caching.setCacheOperationSource(new AnnotationCacheOperationSource());
-        caching.setCacheManager(
-                RedisCacheManager.builder(writer).cacheDefaults(bytes).build());
+        caching.setCacheManager(manager);
         caching.setErrorHandler(new LoggingCacheErrorHandler());
         caching.afterSingletonsInstantiated();
-        ProxyFactory factory = new ProxyFactory(new CacheablePeer(query));
+        ProxyFactory factory = new ProxyFactory(peer);
         factory.addAdvice(caching);
         return (Peer) factory.getProxy();
     }

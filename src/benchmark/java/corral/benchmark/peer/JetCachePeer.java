@@ -11,8 +11,8 @@ import com.alicp.jetcache.anno.CacheType;
 import com.alicp.jetcache.embedded.CaffeineCacheBuilder;
 import com.alicp.jetcache.redis.lettuce.JetCacheCodec;
 import com.alicp.jetcache.redis.lettuce.RedisLettuceCacheBuilder;
-import com.alicp.jetcache.support.JavaValueDecoder;
-import com.alicp.jetcache.support.JavaValueEncoder;
+import com.alicp.jetcache.support.Kryo5ValueDecoder;
+import com.alicp.jetcache.support.Kryo5ValueEncoder;
 import com.alicp.jetcache.template.CacheBuilderTemplate;
 import com.alicp.jetcache.template.NotifyMonitorInstaller;
 import com.alicp.jetcache.template.QuickConfig;
@@ -25,32 +25,14 @@ import java.util.function.Function;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** JetCache with Caffeine over Redis, local copies kept in step, penetration protection and auto refresh. */
-final class JetCachePeer<V> implements Peer {
+public final class JetCachePeer implements Peer {
     private final RedisClient client;
     private final SimpleCacheManager manager = new SimpleCacheManager();
-    private final Cache<String, V> cache;
-    private final Function<V, byte[]> toBody;
+    private final Cache<String, byte[]> cache;
 
-    @SuppressWarnings("unchecked") // JetCacheCodec implements the raw RedisCodec
-    JetCachePeer(
-            String name,
-            LettuceConnectionFactory redis,
-            Duration ttl,
-            Function<String, V> query,
-            Function<V, byte[]> toBody) {
-        this.toBody = toBody;
-        client = RedisClient.create(redis.getClientResources(), RedisURI.create(redis.getHostName(), redis.getPort()));
-        client.setOptions(ClientOptions.builder()
-                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
-                .build());
-        CacheBuilder remote = RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
-                .redisClient(client)
-                .pubSubConnection(client.connectPubSub(new JetCacheCodec()))
-                .asyncResultTimeoutInMillis(redis.getTimeout())
-                .broadcastChannel(name)
-                .keyPrefix(name + ":")
-                .valueEncoder(JavaValueEncoder.INSTANCE)
-                .valueDecoder(JavaValueDecoder.INSTANCE);
+    JetCachePeer(LettuceConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
+        client = client(redis);
+        CacheBuilder remote = remote(client).asyncResultTimeoutInMillis(redis.getTimeout());
         CacheBuilderTemplate levels = new CacheBuilderTemplate(
                 true,
                 Map.of(
@@ -70,9 +52,30 @@ final class JetCachePeer<V> implements Peer {
                 .build());
     }
 
+    public static RedisClient client(LettuceConnectionFactory redis) {
+        RedisClient client =
+                RedisClient.create(redis.getClientResources(), RedisURI.create(redis.getHostName(), redis.getPort()));
+        client.setOptions(ClientOptions.builder()
+                .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)
+                .build());
+        return client;
+    }
+
+    /** The level in Redis, with the channel that keeps the local copies in step. */
+    @SuppressWarnings("unchecked") // JetCacheCodec implements the raw RedisCodec
+    public static RedisLettuceCacheBuilder.RedisLettuceCacheBuilderImpl remote(RedisClient client) {
+        return RedisLettuceCacheBuilder.createRedisLettuceCacheBuilder()
+                .redisClient(client)
+                .pubSubConnection(client.connectPubSub(new JetCacheCodec()))
+                .broadcastChannel("jetcache")
+                .keyPrefix("jetcache:")
+                .valueEncoder(Kryo5ValueEncoder.INSTANCE)
+                .valueDecoder(Kryo5ValueDecoder.INSTANCE);
+    }
+
     @Override
     public byte[] get(String region) {
-        return toBody.apply(cache.get(region));
+        return cache.get(region);
     }
 
     @Override

@@ -1,7 +1,6 @@
 package corral.benchmark.peer;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.function.Function.identity;
 
 import corral.benchmark.rig.Arena;
 import corral.cache.Cache;
@@ -37,10 +36,8 @@ class PeerEndpoint {
             case "floor" -> constant(query(Arena.REGION));
             case "cacheable" -> CacheablePeer.plain(redis, ttl, this::query);
             case "cacheable-locking" -> CacheablePeer.locking(redis, ttl, this::query);
-            case "jetcache" -> new JetCachePeer<>(strategy, redis, ttl, this::query, identity());
-            // The usual way: cache the objects, and serialize them for each request.
-            case "jetcache-objects" ->
-                new JetCachePeer<>(strategy, redis, ttl, region -> PriceList.parse(query(region)), PriceList::toJson);
+            case "redisson" -> CacheablePeer.redisson(redis, ttl, this::query);
+            case "jetcache" -> new JetCachePeer(redis, ttl, this::query);
             case "caffeine" -> new CaffeinePeer(ttl, this::query);
             default -> throw new IllegalArgumentException("There is no peer called " + strategy);
         };

@@ -23,10 +23,17 @@ public final class Table {
     private final String title;
     private final List<String> columns;
     private final List<List<Object>> rows = new ArrayList<>();
+    private String note = "";
 
     Table(String title, List<String> columns) {
         this.title = title;
         this.columns = columns;
+    }
+
+    /** Sets the text under the table. */
+    public Table note(String text) {
+        note = "\n" + text + "\n";
+        return this;
     }
 
     public void row(Object... cells) {
@@ -65,7 +72,7 @@ public final class Table {
                 .map(line -> IntStream.range(0, widths.length)
                         .mapToObj(column -> Strings.padEnd(line.get(column), widths[column], ' '))
                         .collect(joining(" | ", "| ", " |\n")))
-                .collect(joining("", "## " + title + "\n\n", ""));
+                .collect(joining("", "## " + title + "\n\n", note));
     }
 
     /** Each row by column name, for JSON. */

@@ -29,16 +29,7 @@ public final class Arena implements AutoCloseable {
     /** One run as its clients and Postgres saw it. */
     public record Run(Recording recording, PricesDatabase.Queries queries, Duration length) {
         public double queriesPerTtl() {
-            return perTtl(queries.started());
-        }
-
-        /** A run starts just after a query and ends within a cycle, so the true rate is below this. */
-        public double mostQueriesPerTtl() {
-            return perTtl(queries.started() + 1);
-        }
-
-        private double perTtl(long count) {
-            return (double) count * TTL.toMillis() / length.toMillis();
+            return (double) queries.started() * TTL.toMillis() / length.toMillis();
         }
     }
 

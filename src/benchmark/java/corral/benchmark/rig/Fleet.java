@@ -15,6 +15,15 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** Service processes on fixed loopback ports. Each gives Postgres its index as its application name. */
 public final class Fleet implements AutoCloseable {
+    /** For throughput. The last two make a profile name the right lines. */
+    public static final List<String> OPTIMISING_JVM = List.of(
+            "-XX:+UseSerialGC",
+            "-Xms1g",
+            "-Xmx1g",
+            "-XX:+AlwaysPreTouch",
+            "-XX:+UnlockDiagnosticVMOptions",
+            "-XX:+DebugNonSafepoints");
+
     private final Class<?> main;
     private final List<String> jvmOptions;
     private final List<String> arguments;
@@ -94,6 +103,13 @@ public final class Fleet implements AutoCloseable {
     /** Clears away the last run's herd, whose buffers would cost the next run a pause of 200 ms or more. */
     public void collectGarbage() {
         instances.parallelStream().forEach(instance -> jcmd(instance, "GC.run"));
+    }
+
+    /** Has Java Flight Recorder profile the first instance during the work. */
+    public void profile(Path file, Runnable work) {
+        jcmd(instance(0), "JFR.start name=benchmark settings=profile");
+        work.run();
+        jcmd(instance(0), "JFR.stop name=benchmark filename=\"" + file.toAbsolutePath() + '"');
     }
 
     @Override

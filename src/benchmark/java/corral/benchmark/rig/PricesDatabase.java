@@ -19,10 +19,9 @@ public final class PricesDatabase implements AutoCloseable {
     /**
      * What Postgres saw of the aggregate.
      *
-     * @param bursts how many started while no other was running
      * @param peak the most that ran at once
      */
-    public record Queries(long started, long bursts, long peak) {}
+    public record Queries(long started, long peak) {}
 
     private final Database database;
     private final SingleConnectionDataSource connection;
@@ -53,8 +52,11 @@ public final class PricesDatabase implements AutoCloseable {
         jdbc.execute("VACUUM ANALYZE products, competitor_prices, order_rows");
     }
 
-    public void removeRegions() {
-        jdbc.execute("TRUNCATE products, competitor_prices, order_rows");
+    /** The shop's table. */
+    public void addItems(int rows) {
+        jdbc.execute("CREATE TABLE items (id bigint PRIMARY KEY, version bigint NOT NULL, name text NOT NULL)");
+        jdbc.update("INSERT INTO items SELECT id, 0, md5(id::text) FROM generate_series(0, ? - 1) AS id", rows);
+        jdbc.execute("VACUUM ANALYZE items");
     }
 
     public void raisePrices(String region) {
@@ -88,14 +90,14 @@ public final class PricesDatabase implements AutoCloseable {
 
     public void resetCounts() {
         jdbc.execute("""
-                SELECT setval('started', 0), setval('bursts', 0), setval('peak', 0),
+                SELECT setval('started', 0), setval('peak', 0),
                        pg_stat_statements_reset(0, oid) FROM pg_database WHERE datname = current_database()""");
     }
 
     public Queries queries() {
         return jdbc.queryForObject(
-                "SELECT started.last_value, bursts.last_value, peak.last_value FROM started, bursts, peak",
-                (row, number) -> new Queries(row.getLong(1), row.getLong(2), row.getLong(3)));
+                "SELECT started.last_value, peak.last_value FROM started, peak",
+                (row, number) -> new Queries(row.getLong(1), row.getLong(2)));
     }
 
     /** Finished statements that read products: aggregates, and listings of the regions. */
@@ -105,25 +107,9 @@ public final class PricesDatabase implements AutoCloseable {
                 WHERE datname = current_database() AND query LIKE ?""", Long.class, "%FROM products%");
     }
 
-    /** The mean time of the finished aggregates. */
-    public Duration meanQueryTime() {
-        return Duration.ofNanos(jdbc.queryForObject("""
-                SELECT 1e6 * sum(total_exec_time) / sum(calls) FROM pg_stat_statements JOIN pg_database ON oid = dbid
-                WHERE datname = current_database() AND query LIKE ?""", Long.class, "%percentile_cont%"));
-    }
-
     public long connections() {
         return jdbc.queryForObject(
                 "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database()", Long.class);
-    }
-
-    /** The server processes of this database's connections. */
-    List<ProcessHandle> backends() {
-        return jdbc.queryForList("""
-                        SELECT pid FROM pg_stat_activity
-                        WHERE datname = current_database() AND backend_type = 'client backend'""", Long.class).stream()
-                .flatMap(pid -> ProcessHandle.of(pid).stream())
-                .toList();
     }
 
     String version() {

@@ -5,9 +5,6 @@ import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.StatefulRedisConnection;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 
 /** A Redis server, and a connection for looking into it. */
 public final class Redis implements AutoCloseable {
@@ -26,29 +23,6 @@ public final class Redis implements AutoCloseable {
     /** Redis keeps its connections and answers none of them, for this long. */
     public void freeze(Duration duration) {
         connection.sync().clientPause(duration.toMillis());
-    }
-
-    public CompletableFuture<Instant> expiryOf(String key) {
-        return connection
-                .async()
-                .pttl(key)
-                .thenApply(left -> Instant.now().plusMillis(left))
-                .toCompletableFuture();
-    }
-
-    /** The database's name in Corral's keys, read from an entry, of which there must be one. */
-    public String source() {
-        String key = connection.sync().keys("corral:*:v1:*").get(0);
-        return key.substring(key.lastIndexOf(':') + 1);
-    }
-
-    /** The memory that the matching keys and their values take. */
-    public long bytesOf(String pattern) {
-        return connection.sync().keys(pattern).stream()
-                .map(connection.sync()::memoryUsage)
-                .filter(Objects::nonNull)
-                .mapToLong(Long::longValue)
-                .sum();
     }
 
     /** One field of INFO. */

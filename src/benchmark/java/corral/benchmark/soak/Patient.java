@@ -1,5 +1,9 @@
 package corral.benchmark.soak;
 
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.common.util.concurrent.Futures;
 import corral.CorralApplication;
 import corral.benchmark.rig.Arena;
 import corral.benchmark.rig.Fleet;
@@ -7,6 +11,7 @@ import corral.benchmark.rig.PricesDatabase;
 import corral.benchmark.rig.Redis;
 import corral.benchmark.rig.Servers;
 import corral.support.Child;
+import corral.support.Http;
 import corral.support.ServiceProcess;
 import corral.support.TcpProxy;
 import java.time.Duration;
@@ -15,6 +20,9 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CompletionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
 import java.util.stream.IntStream;
 
 /** Three instances of layered that reach their servers through proxies, and the ways to hurt them. */
@@ -28,6 +36,7 @@ final class Patient implements AutoCloseable {
     /** The only instance that is ever restarted. The others live through the soak, so that a leak can show. */
     static final int MORTAL = 2;
 
+    private static final String HOTTEST = REGIONS.get(0);
     private static final Duration USUAL_QUERY = Duration.ofMillis(50);
 
     private final Redis redis;
@@ -35,6 +44,8 @@ final class Patient implements AutoCloseable {
     private final TcpProxy toRedis;
     private final TcpProxy toPostgres;
     private final Fleet fleet;
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor();
+    private Future<?> writer;
 
     Patient(Servers servers) {
         redis = servers.redis();
@@ -69,14 +80,29 @@ final class Patient implements AutoCloseable {
             case QUERIES_FAIL -> database.fail();
             case QUERIES_SLOW -> database.answerAfter(Duration.ofSeconds(2));
             case QUERIES_HANG -> database.answerAfter(Duration.ofMinutes(1));
-            case INVALIDATIONS -> REGIONS.forEach(fleet.instance(0)::invalidate);
+            case EACH_INVALIDATED -> REGIONS.forEach(region -> operate("DELETE", "/" + region));
+            case ALL_INVALIDATED -> operate("DELETE", "");
+            case ONE_REFRESHED -> operate("POST", "/" + HOTTEST);
+            case ALL_REFRESHED -> operate("POST", "/*");
+            case BUSY_WRITER ->
+                writer = timer.scheduleAtFixedRate(() -> operate("DELETE", "/" + HOTTEST), 0, 100, MILLISECONDS);
             case INSTANCE_KILLED -> fleet.instance(MORTAL).kill();
             case INSTANCE_STOPPED -> fleet.instance(MORTAL).terminate();
         }
     }
 
+    /** The answer is 503 if the round's other fault keeps the change from Redis. */
+    private void operate(String method, String path) {
+        Http.Reply reply = Http.send(method, fleet.instance(0).managementPort(), "/actuator/pricecache" + path, "")
+                .join();
+        checkState(reply.status() == 204 || reply.status() == 503, "%s %s got %s", method, path, reply);
+    }
+
     /** Undoes every fault, and returns once all instances are running. */
     void heal(Set<Fault> faults) {
+        if (faults.contains(Fault.BUSY_WRITER) && !writer.cancel(false)) {
+            Futures.getUnchecked(writer); // Throws what stopped it early.
+        }
         toRedis.heal();
         toPostgres.heal();
         database.answerAfter(USUAL_QUERY);
@@ -122,6 +148,7 @@ final class Patient implements AutoCloseable {
 
     @Override
     public void close() {
+        timer.shutdownNow();
         fleet.close();
         toRedis.close();
         toPostgres.close();

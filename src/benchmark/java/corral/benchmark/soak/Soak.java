@@ -75,9 +75,9 @@ public final class Soak {
             MILLISECONDS.sleep(WARM_UP.toMillis());
             // Fills the bounded pools and buffers once, so that their first use is not taken for growth.
             soak.endure(EnumSet.of(Fault.QUERIES_HANG), LONGEST_FAULT);
-            while (clock.elapsed().compareTo(length) < 0) {
+            do {
                 soak.round();
-            }
+            } while (clock.elapsed().compareTo(length) < 0);
             checkState(traffic.cancel(true), "The traffic stopped before the soak did");
             // Before the fleet closes, which fails the requests in flight.
             audit.judge(report);

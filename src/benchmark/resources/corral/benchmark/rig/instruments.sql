@@ -6,7 +6,6 @@ CREATE TABLE script AS SELECT 'answer' AS action, interval '0' AS delay;
 
 -- Sequences do not roll back, so they count failed and cancelled queries too.
 CREATE SEQUENCE started MINVALUE 0;
-CREATE SEQUENCE bursts MINVALUE 0;
 CREATE SEQUENCE peak MINVALUE 0;
 
 -- Each aggregate holds shared lock 1 until it ends.
@@ -26,7 +25,6 @@ BEGIN
     PERFORM pg_advisory_xact_lock_shared(1);
     SELECT count(*) INTO at_once FROM running;
     PERFORM nextval('started');
-    PERFORM nextval('bursts') WHERE at_once = 1;
     PERFORM setval('peak', at_once) FROM peak WHERE at_once > last_value;
     PERFORM pg_advisory_unlock(2);
 

@@ -1,0 +1,69 @@
+package corral.benchmark.part;
+
+import corral.benchmark.rig.Fleet;
+import corral.benchmark.rig.PricesDatabase;
+import corral.benchmark.shop.Catalog;
+import corral.benchmark.shop.Shop;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.openjdk.jmh.runner.CompilerHints;
+import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.http.client.SimpleClientHttpRequestFactory;
+import org.springframework.web.client.RestClient;
+import org.springframework.web.client.RestClientException;
+
+/** One {@link Shop} process for each of the named caches, on one table of items and an emptied Redis. */
+final class Shops implements AutoCloseable {
+    private final Map<String, Fleet> fleets = new LinkedHashMap<>();
+    private final PricesDatabase database;
+    private final RestClient http;
+
+    Shops(Bench bench, List<String> caches, String... settings) {
+        SimpleClientHttpRequestFactory patient = new SimpleClientHttpRequestFactory();
+        patient.setReadTimeout(Duration.ofMinutes(10));
+        http = RestClient.builder().requestFactory(patient).build();
+        bench.servers().redis().flush();
+        database = bench.servers().createDatabase();
+        database.addItems(Catalog.ROWS);
+        List<String> jvm = new ArrayList<>(Fleet.OPTIMISING_JVM);
+        CompilerHints.addCompilerHints(jvm); // What JMH would give a JVM that it forked.
+        for (String cache : caches) {
+            List<String> arguments = new ArrayList<>(bench.servers().arguments(database, settings));
+            arguments.addAll(List.of("--spring.config.name=shop", "--spring.profiles.active=" + cache));
+            fleets.put(cache, new Fleet(Shop.class, 1, jvm, arguments));
+        }
+        fleets.values().forEach(Fleet::awaitReady);
+    }
+
+    Fleet fleet(String cache) {
+        return fleets.get(cache);
+    }
+
+    /** Has that cache's process run a measurement. */
+    Map<String, Double> ask(String cache, String path) {
+        try {
+            return http.post()
+                    .uri(fleet(cache).uris().get(0) + path)
+                    .retrieve()
+                    .body(new ParameterizedTypeReference<Map<String, Double>>() {});
+        } catch (RestClientException e) {
+            throw new IllegalStateException(
+                    cache + " failed:\n" + fleet(cache).instance(0).child().log(), e);
+        }
+    }
+
+    List<Turns.Entrant> allAt(String path) {
+        return fleets.keySet().stream()
+                .map(cache -> new Turns.Entrant(cache, fleet(cache), turn -> ask(cache, path + "?length=" + turn)))
+                .toList();
+    }
+
+    @Override
+    public void close() {
+        fleets.values().forEach(Fleet::close);
+        database.close();
+    }
+}

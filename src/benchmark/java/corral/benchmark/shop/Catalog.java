@@ -1,0 +1,84 @@
+package corral.benchmark.shop;
+
+import com.alicp.jetcache.anno.CacheInvalidate;
+import com.alicp.jetcache.anno.CacheType;
+import com.alicp.jetcache.anno.Cached;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.atomic.LongAdder;
+import org.springframework.cache.annotation.CacheEvict;
+import org.springframework.cache.annotation.Cacheable;
+import org.springframework.jdbc.core.JdbcTemplate;
+
+/** The cached methods. They carry Spring's annotations and JetCache's, and a profile turns on one kind. */
+public class Catalog {
+    public static final int ROWS = 100_000;
+
+    /** How often any instance in this JVM has read a row. */
+    static final LongAdder QUERIES = new LongAdder();
+
+    public record Item(long id, long version, String name) {}
+
+    /** Mutable, and about 1 KB as JSON. */
+    public static class Basket {
+        public List<Line> lines = new ArrayList<>();
+    }
+
+    public static class Line {
+        public long id;
+        public int quantity;
+        public String name = "";
+    }
+
+    private final JdbcTemplate jdbc;
+
+    Catalog(JdbcTemplate jdbc) {
+        this.jdbc = jdbc;
+    }
+
+    /** It has no key expression, which would cost JetCache more than all the rest of a hit. */
+    @Cacheable("items")
+    @Cached(name = "items", cacheType = CacheType.BOTH, syncLocal = true)
+    public Item item(String key) {
+        return query(key);
+    }
+
+    /** Redisson takes a lock only with {@code sync}. */
+    @Cacheable(cacheNames = "items", sync = true)
+    public Item itemWithSync(String key) {
+        return query(key);
+    }
+
+    @CacheEvict("items")
+    @CacheInvalidate(name = "items")
+    public void evict(String key) {}
+
+    @Cacheable("baskets")
+    public Basket basket(String key) {
+        Item item = query(key);
+        Basket basket = new Basket();
+        for (int quantity = 1; quantity <= 14; quantity++) {
+            Line line = new Line();
+            line.id = item.id();
+            line.quantity = quantity;
+            line.name = item.name() + quantity;
+            basket.lines.add(line);
+        }
+        return basket;
+    }
+
+    /** One row by its primary key. A key is any whole number, so new keys never run out. */
+    public Item query(String key) {
+        QUERIES.increment();
+        return jdbc.queryForObject(
+                "SELECT id, version, name FROM items WHERE id = ?",
+                (row, number) -> new Item(row.getLong(1), row.getLong(2), row.getString(3)),
+                Long.parseLong(key) % ROWS);
+    }
+
+    /** Commits a change to the row, and returns its new version. */
+    public long update(int id) {
+        return jdbc.queryForObject(
+                "UPDATE items SET version = version + 1 WHERE id = ? RETURNING version", Long.class, id);
+    }
+}
