@@ -150,7 +150,7 @@ tests:
       - series: pricing_cache_queued_changes
         values: 0x7 4 4 0
       - series: pricing_cache_lost_leases_total
-        values: 0x5 1x4
+        values: 0 0 1 1 2 2 3 3 4 4
       - series: pricing_cache_near_bytes
         values: 80x10
       - series: pricing_cache_near_limit_bytes
