@@ -143,7 +143,7 @@ class SafeDefaultsTest extends FleetTest {
             assertThat(replies).extracting(Http.Reply::status).containsExactly(503, 503, 200, 200, 200);
             assertThat(replies).noneMatch(reply -> reply.body().contains("secret"));
             assertThat(log.toString())
-                    .contains("WRONGPASS", "Postgres is failing")
+                    .contains("WRONGPASS", "cache 'prices' is failing")
                     .doesNotContain("secret");
         }
     }
