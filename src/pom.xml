@@ -228,6 +228,7 @@
               <!-- The load generator shares the cores, so it should finish compiling early and seldom collect. -->
               <commandlineArgs>
                 -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g -Xmx1g -Xmn768m -XX:+AlwaysPreTouch
+                -Dlogback.configurationFile=logback-benchmark.xml
                 -classpath %classpath corral.benchmark.Benchmark ${run}
               </commandlineArgs>
             </configuration>

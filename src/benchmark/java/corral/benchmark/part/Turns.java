@@ -12,13 +12,16 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Contenders in JVMs of their own take turns, in an order that reverses each round. Corral is the first. */
 final class Turns {
-    /** @param trial measures for the given time, and returns its figures by name; "rate" is the throughput */
-    record Entrant(String name, Fleet fleet, Function<Duration, Map<String, Double>> trial) {}
+    interface Trial {
+        /** Measures for this long, and returns its figures by name. "rate" is the throughput. */
+        Map<String, Double> run(Duration length);
+    }
+
+    record Entrant(String name, Fleet fleet, Trial trial) {}
 
     private final ListMultimap<String, Map<String, Double>> results = ArrayListMultimap.create();
     private final List<String> stillCompiling = new ArrayList<>();
@@ -30,7 +33,7 @@ final class Turns {
             for (int round = 1; round <= bench.form().rounds(); round++) {
                 Progress.say("  round " + round);
                 order.forEach(
-                        entrant -> results.put(entrant.name(), entrant.trial().apply(turn)));
+                        entrant -> results.put(entrant.name(), entrant.trial().run(turn)));
                 Collections.reverse(order);
             }
         });
@@ -64,7 +67,7 @@ final class Turns {
     /** Goes on until the compiler is all but idle. A fixed time would flatter the contenders with the least code. */
     private void warmUp(Entrant entrant, Duration turn, Duration longest) {
         Progress.say("  warming up " + entrant.name());
-        entrant.trial().apply(turn); // This may fill the cache first.
+        entrant.trial().run(turn); // This may fill the cache first.
         Stopwatch clock = Stopwatch.createStarted();
         double before;
         double after = compileMillis(entrant);
@@ -74,7 +77,7 @@ final class Turns {
                 return;
             }
             before = after;
-            entrant.trial().apply(turn);
+            entrant.trial().run(turn);
             after = compileMillis(entrant);
         } while (after - before > turn.toMillis() / 5.0);
     }

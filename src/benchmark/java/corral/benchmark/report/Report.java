@@ -11,7 +11,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
-import tools.jackson.databind.json.JsonMapper;
 
 /** Collects tables, charts and verdicts, and writes them to one folder. */
 public final class Report {
@@ -61,18 +60,16 @@ public final class Report {
     }
 
     public String markdown() {
-        return filled().map(Table::markdown).collect(joining("\n", setting + "\n\n", ""));
+        return Stream.concat(tables.stream(), Stream.of(targets))
+                .filter(table -> !table.isEmpty())
+                .map(Table::markdown)
+                .collect(joining("\n", setting + "\n\n", ""));
     }
 
     /** Writes all that is known so far. */
     public void write() throws IOException {
-        Map<String, Object> json = new LinkedHashMap<>(Map.of("setting", setting));
-        filled().forEach(table -> json.put(table.title(), table.records()));
         Files.createDirectories(folder);
         Files.writeString(folder.resolve(name + ".md"), markdown());
-        Files.writeString(
-                folder.resolve(name + ".json"),
-                JsonMapper.shared().writerWithDefaultPrettyPrinter().writeValueAsString(json) + "\n");
         for (Map.Entry<String, Chart> chart : charts.entrySet()) {
             Files.writeString(folder.resolve(chart.getKey()), chart.getValue().svg());
         }
@@ -81,9 +78,5 @@ public final class Report {
     private void judge(String figure, String target, Spread measured, boolean met) {
         targets.row(figure, target, measured, met ? "met" : "MISSED");
         allMet &= met;
-    }
-
-    private Stream<Table> filled() {
-        return Stream.concat(tables.stream(), Stream.of(targets)).filter(table -> !table.isEmpty());
     }
 }

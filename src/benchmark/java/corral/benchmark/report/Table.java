@@ -4,17 +4,14 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Strings;
-import com.google.common.collect.Streams;
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.text.DecimalFormat;
 import java.text.DecimalFormatSymbols;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -49,10 +46,6 @@ public final class Table {
         return value.toString();
     }
 
-    String title() {
-        return title;
-    }
-
     boolean isEmpty() {
         return rows.isEmpty();
     }
@@ -73,17 +66,6 @@ public final class Table {
                         .mapToObj(column -> Strings.padEnd(line.get(column), widths[column], ' '))
                         .collect(joining(" | ", "| ", " |\n")))
                 .collect(joining("", "## " + title + "\n\n", note));
-    }
-
-    /** Each row by column name, for JSON. */
-    List<Map<String, Object>> records() {
-        return rows.stream().map(this::named).toList();
-    }
-
-    private Map<String, Object> named(List<Object> row) {
-        Map<String, Object> named = new LinkedHashMap<>();
-        Streams.forEachPair(columns.stream(), row.stream(), named::put);
-        return named;
     }
 
     private static Object value(Object cell) {

@@ -1,5 +1,7 @@
 package corral.benchmark.shop;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Suppliers;
 import corral.benchmark.shop.Catalog.Item;
 import corral.cache.UnavailableException;
@@ -58,7 +60,7 @@ class ShopController {
         LongAdder refused = new LongAdder();
         Clients.Calls calls = Clients.callFor(length, client -> {
             try {
-                read.apply(catalog, Long.toString(newKey.getAndIncrement()));
+                requireNonNull(read.apply(catalog, Long.toString(newKey.getAndIncrement())));
             } catch (UnavailableException refusal) {
                 refused.increment();
             }
