@@ -1,32 +1,56 @@
 package corral.postgres;
 
+import com.google.common.base.Stopwatch;
 import com.zaxxer.hikari.HikariDataSource;
-import com.zaxxer.hikari.pool.HikariPool;
+import corral.cache.CacheProperties;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
-import java.util.function.BooleanSupplier;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * With the guard off, lets the herd queue for a connection for Hikari's default 30 s, as it would in an
  * unprotected service. The short configured wait would shed load by itself, and hide the thing being shown.
+ * A switch of any setting sends the queue away, so that a cure does not have to wait behind the herd that it ends.
  */
 public class PostgresPool extends HikariDataSource {
 
     private static final Duration UNGUARDED = Duration.ofSeconds(30);
 
-    private volatile BooleanSupplier guarded = () -> true;
+    /** Only the head of the queue asks the pool. It is the oldest, so its time limit bounds everyone's wait. */
+    private final Lock queue = new ReentrantLock(true);
+
+    private volatile Supplier<@Nullable CacheProperties> settings = () -> null;
 
     /** The cache is made after the pool, because it needs the database's name. */
-    public void followGuard(BooleanSupplier isOn) {
-        guarded = isOn;
+    public void follow(Supplier<@Nullable CacheProperties> inForce) {
+        settings = inForce;
     }
 
-    /** A running pool would take up to 30 s to notice {@code setConnectionTimeout}. */
     @Override
     public Connection getConnection() throws SQLException {
-        return !guarded.getAsBoolean() && getHikariPoolMXBean() instanceof HikariPool pool
-                ? pool.getConnection(UNGUARDED.toMillis())
-                : super.getConnection();
+        CacheProperties arrivedUnder = settings.get();
+        if (arrivedUnder == null || arrivedUnder.guard()) {
+            return super.getConnection();
+        }
+        Stopwatch waited = Stopwatch.createStarted();
+        queue.lock();
+        try {
+            SQLException noneFree = new SQLTransientConnectionException("No connection came free");
+            while (arrivedUnder.equals(settings.get()) && waited.elapsed().compareTo(UNGUARDED) < 0) {
+                try {
+                    return super.getConnection();
+                } catch (SQLTransientConnectionException e) {
+                    noneFree = e;
+                }
+            }
+            throw noneFree;
+        } finally {
+            queue.unlock();
+        }
     }
 }

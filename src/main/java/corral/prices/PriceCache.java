@@ -37,7 +37,7 @@ class PriceCache {
         CacheProperties properties = CacheSettings.with(settings.cache(), Map.of("source", source));
         try {
             Cache<Body> cache = corral.cache(NAME, Body.CODEC, properties);
-            pool.followGuard(() -> cache.properties().guard());
+            pool.follow(cache::properties);
             return cache;
         } catch (InvalidSettingException e) {
             throw e.named(PricingSettings.PREFIX + "." + e.name());
