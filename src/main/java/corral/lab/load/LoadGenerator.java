@@ -11,6 +11,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 import java.util.function.Supplier;
 
 /**
@@ -40,7 +41,10 @@ public final class LoadGenerator implements AutoCloseable {
         this(targets, 4000, Duration.ofSeconds(10));
     }
 
-    /** @param targets base URIs such as {@code http://127.0.0.1:8080}, which take requests in turn */
+    /**
+     * @param targets base URIs such as {@code http://127.0.0.1:8080}, which take requests in turn
+     * @param timeout runs from when a request was due, and includes connecting
+     */
     public LoadGenerator(List<URI> targets, int maxInFlight, Duration timeout) {
         if (targets.isEmpty()) {
             throw new IllegalArgumentException("The load generator needs at least one target");
@@ -58,6 +62,17 @@ public final class LoadGenerator implements AutoCloseable {
      */
     public void run(int perSecond, Duration duration, Supplier<String> paths, Consumer<Response> listener)
             throws InterruptedException {
+        runWithListeners(perSecond, duration, paths, due -> listener);
+    }
+
+    /**
+     * Like {@link #run}, for a caller that must know of each request before it is answered.
+     *
+     * @param listeners is told when a request was due, just before it is sent, and returns that request's listener
+     */
+    public void runWithListeners(
+            int perSecond, Duration duration, Supplier<String> paths, LongFunction<Consumer<Response>> listeners)
+            throws InterruptedException {
         if (perSecond < 1) {
             throw new IllegalArgumentException("The rate must be at least 1 request per second, not " + perSecond);
         }
@@ -68,6 +83,7 @@ public final class LoadGenerator implements AutoCloseable {
             long due = start + (long) (i * 1e9 / perSecond);
             sleepUntil(due);
             String path = paths.get();
+            Consumer<Response> listener = listeners.apply(due);
             if (inFlight.tryAcquire()) {
                 targets.get((int) (i % targets.size())).get(path, due, response -> {
                     try {

@@ -17,7 +17,7 @@ public record Response(
     /** The connection failed or closed, or the request timed out. */
     public static final int NO_ANSWER = 0;
 
-    /** Too many requests were already in flight. */
+    /** Too many requests were already in flight, or the generator got to this one after its deadline. */
     public static final int NOT_SENT = -1;
 
     static Response failed(String path, long dueNanos, int status) {

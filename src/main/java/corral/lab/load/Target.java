@@ -28,6 +28,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keep-alive connections to one server, one request at a time on each. Everything runs on one Netty thread,
@@ -66,14 +67,7 @@ final class Target {
 
     /** Calls {@code done} exactly once. */
     void get(String path, long due, Consumer<Response> done) {
-        FutureListener<Channel> send = connection -> {
-            if (connection.isSuccess()) {
-                connection.getNow().pipeline().addLast(new Exchange(path, due, done));
-            } else {
-                done.accept(Response.failed(path, due, Response.NO_ANSWER));
-            }
-        };
-        loop.execute(() -> connections.acquire().addListener(send));
+        loop.execute(new Exchange(path, due, done)::start);
     }
 
     /** A reset is routine here, even on an idle connection: servers get killed. */
@@ -84,13 +78,14 @@ final class Target {
         }
     }
 
-    /** Sits in a connection's pipeline for the length of one request. */
+    /** One request. It sits in a connection's pipeline from when it is sent until it is answered. */
     private final class Exchange extends SimpleChannelInboundHandler<FullHttpResponse> {
         private final String path;
         private final long due;
         private final Consumer<Response> done;
         private Future<?> deadline = loop.newSucceededFuture(null);
-        private boolean answered;
+        private @Nullable Channel channel;
+        private boolean finished;
 
         Exchange(String path, long due, Consumer<Response> done) {
             this.path = path;
@@ -98,30 +93,51 @@ final class Target {
             this.done = done;
         }
 
-        @Override
-        public void handlerAdded(ChannelHandlerContext context) {
+        void start() {
             long left = due + timeout.toNanos() - System.nanoTime();
-            deadline = loop.schedule(() -> context.close(), left, TimeUnit.NANOSECONDS);
+            if (left <= 0) {
+                fail(Response.NOT_SENT);
+                return;
+            }
+            deadline = loop.schedule(() -> fail(Response.NO_ANSWER), left, TimeUnit.NANOSECONDS);
+            FutureListener<Channel> connected = connection -> {
+                if (!connection.isSuccess()) {
+                    fail(Response.NO_ANSWER);
+                } else if (finished) {
+                    connections.release(connection.getNow());
+                } else {
+                    send(connection.getNow());
+                }
+            };
+            connections.acquire().addListener(connected);
+        }
+
+        private void send(Channel connection) {
+            channel = connection;
             var request = new DefaultFullHttpRequest(HttpVersion.HTTP_1_1, HttpMethod.GET, path, Unpooled.EMPTY_BUFFER);
             request.headers().set(HttpHeaderNames.HOST, authority);
-            context.writeAndFlush(request).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
+            connection.pipeline().addLast(this);
+            connection.writeAndFlush(request).addListener(ChannelFutureListener.CLOSE_ON_FAILURE);
         }
 
         @Override
         protected void channelRead0(ChannelHandlerContext context, FullHttpResponse answer) {
-            if (answer.decoderResult().isFailure()) {
-                context.close();
+            Duration latency = Duration.ofNanos(System.nanoTime() - due);
+            // A busy event loop reads its sockets before it runs its timers, so the deadline may have passed.
+            if (answer.decoderResult().isFailure() || latency.compareTo(timeout) > 0) {
+                fail(Response.NO_ANSWER);
                 return;
             }
             Response response = new Response(
                     path,
                     due,
-                    Duration.ofNanos(System.nanoTime() - due),
+                    latency,
                     answer.status().code(),
                     answer.headers().get("Cache-Status", ""),
                     Duration.ofSeconds(answer.headers().getInt(HttpHeaderNames.AGE, 0)),
                     answer.content().toString(UTF_8));
-            answered = true;
+            finished = true;
+            deadline.cancel(false);
             context.pipeline().remove(this);
             if (HttpUtil.isKeepAlive(answer)) {
                 connections.release(context.channel());
@@ -134,10 +150,19 @@ final class Target {
         /** Netty also removes every handler of a channel that closes. */
         @Override
         public void handlerRemoved(ChannelHandlerContext context) {
-            deadline.cancel(false);
-            if (!answered) {
-                done.accept(Response.failed(path, due, Response.NO_ANSWER));
+            fail(Response.NO_ANSWER);
+        }
+
+        private void fail(int status) {
+            if (finished) {
+                return;
             }
+            finished = true;
+            deadline.cancel(false);
+            if (channel != null) {
+                channel.close();
+            }
+            done.accept(Response.failed(path, due, status));
         }
     }
 }

@@ -16,6 +16,7 @@ import java.net.URI;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -98,6 +99,15 @@ class LoadGeneratorTest {
             load.run(1000, ofMillis(10), () -> "/", tally);
         }
         assertThat(tally.total().errors()).isEqualTo(Map.of(Response.NO_ANSWER, 3L, Response.NOT_SENT, 7L));
+    }
+
+    @Test
+    void doesNotSendARequestThatIsPastItsDeadline() throws Exception {
+        CompletableFuture<Response> late = new CompletableFuture<>();
+        try (LoadGenerator load = new LoadGenerator(List.of(serve(exchange -> answer(exchange, 200))))) {
+            load.send(0, "/", System.nanoTime() - ofSeconds(11).toNanos(), late::complete);
+            assertThat(late.get().status()).isEqualTo(Response.NOT_SENT);
+        }
     }
 
     @Test
