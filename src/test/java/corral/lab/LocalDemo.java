@@ -1,5 +1,6 @@
 package corral.lab;
 
+import corral.support.Database;
 import corral.support.PostgresServer;
 import corral.support.RedisServer;
 import java.util.concurrent.CompletionException;
@@ -30,8 +31,10 @@ public class LocalDemo {
         RedisServer redis = RedisServer.start();
 
         System.out.println("Starting three instances and writing the demo rows, which can take a minute");
-        LocalFleet fleet = new LocalFleet(
-                postgres.createDatabase(), redis, options.pricesPort(), options.managementPort(), options.forService());
+        Database database = postgres.createDatabase();
+        CpuShare.protectFrom(database);
+        LocalFleet fleet =
+                new LocalFleet(database, redis, options.pricesPort(), options.managementPort(), options.forService());
         Runtime.getRuntime().addShutdownHook(new Thread(fleet::close));
         fleet.awaitReady();
 

@@ -12,6 +12,7 @@ import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SimpleChannelInboundHandler;
 import io.netty.channel.nio.NioIoHandler;
 import io.netty.channel.pool.AbstractChannelPoolHandler;
+import io.netty.channel.pool.ChannelHealthChecker;
 import io.netty.channel.pool.ChannelPool;
 import io.netty.channel.pool.FixedChannelPool;
 import io.netty.channel.socket.nio.NioServerSocketChannel;
@@ -51,7 +52,8 @@ final class RetryingProxy implements AutoCloseable {
 
     private static final String LOOPBACK = "127.0.0.1";
     private static final int MAX_BODY_BYTES = 4 << 20;
-    private static final int MAX_REQUESTS_PER_INSTANCE = 2000;
+    private static final int MAX_REQUESTS_PER_INSTANCE = 1000;
+    private static final int QUEUE_MILLIS = 500;
     private static final int TIMEOUT_SECONDS = 30;
     private static final AttributeKey<Promise<FullHttpResponse>> ANSWER = AttributeKey.valueOf("answer");
 
@@ -78,7 +80,7 @@ final class RetryingProxy implements AutoCloseable {
     }
 
     private void forward(FullHttpRequest request, Iterator<Integer> ports, Channel client) {
-        if (!ports.hasNext()) {
+        if (!ports.hasNext() || !client.isActive()) {
             request.release();
             client.writeAndFlush(unavailable());
             return;
@@ -116,6 +118,9 @@ final class RetryingProxy implements AutoCloseable {
                                 .addLast(new HttpObjectAggregator(MAX_BODY_BYTES), new FromInstance(port));
                     }
                 },
+                ChannelHealthChecker.ACTIVE,
+                FixedChannelPool.AcquireTimeoutAction.FAIL,
+                QUEUE_MILLIS,
                 MAX_REQUESTS_PER_INSTANCE,
                 MAX_REQUESTS_PER_INSTANCE);
     }
