@@ -140,12 +140,17 @@ services:
       SERVER_ADDRESS: 0.0.0.0
       LAB_PRICES: http://proxy:8080
       LAB_INSTANCES: http://pricing-1:8081,http://pricing-2:8081,http://pricing-3:8081
+      LAB_LINKS_PRICES: http://localhost:${PRICES_PORT:-8080}
+      LAB_LINKS_GRAFANA: http://localhost:${GRAFANA_PORT:-3000}
       LAB_RATE: ${LAB_RATE:-0}
       LAB_WELCOME: |
         Console     http://localhost:${LAB_PORT:-8090}   press "Start the tour"
         Grafana     http://localhost:${GRAFANA_PORT:-3000}
         Prices      http://localhost:${PRICES_PORT:-8080}/prices/eu
         Prometheus  http://localhost:${PROMETHEUS_PORT:-9090}
+    volumes:
+      # The console shows the manual.
+      - ./docs:/app/docs:ro,z
     ports:
       - 127.0.0.1:${LAB_PORT:-8090}:8090
     depends_on:

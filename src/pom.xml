@@ -79,6 +79,11 @@
       <artifactId>uplot</artifactId>
       <version>1.6.30</version>
     </dependency>
+    <dependency>
+      <groupId>org.webjars.npm</groupId>
+      <artifactId>marked</artifactId>
+      <version>16.4.1</version>
+    </dependency>
 
     <dependency>
       <groupId>corral</groupId>

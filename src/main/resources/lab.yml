@@ -4,6 +4,8 @@ lab:
   instances: http://127.0.0.1:8081
   hosts: [localhost, 127.0.0.1, "[::1]"]
   rate: 0   # ten requests a second for each core
+  deadline: 10s
+  links.prices: ${lab.prices}
   tour:
     scene: 23s
     ttl: 6s
@@ -20,7 +22,8 @@ spring:
   datasource.hikari:
     maximum-pool-size: 3
     connection-timeout: 2000
-    data-source-properties.socketTimeout: 5
+    validation-timeout: 1000
+    data-source-properties.socketTimeout: 3
   data.redis:
     timeout: 2s
     connect-timeout: 2s
@@ -35,4 +38,7 @@ springdoc.api-docs.enabled: false
 
 logging.level:
   root: warn
+  # These log every attempt to reach a server that is away. The console says so once.
+  io.lettuce.core: error
+  com.zaxxer.hikari.pool: error
   corral.lab.LabApplication: info

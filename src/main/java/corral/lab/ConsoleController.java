@@ -1,28 +1,23 @@
 package corral.lab;
 
 import java.time.Duration;
-import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
-import java.util.Map;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.convert.DurationStyle;
 import org.springframework.dao.DataAccessException;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.ProblemDetail;
+import org.springframework.http.ResponseEntity;
 import org.springframework.web.bind.annotation.DeleteMapping;
 import org.springframework.web.bind.annotation.ExceptionHandler;
-import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
-import org.springframework.web.client.HttpClientErrorException;
 import org.springframework.web.client.RestClientException;
+import org.springframework.web.client.RestClientResponseException;
 
 /** The console's controls. They take form fields, so that each is one short curl. POST does, DELETE undoes. */
 @RestController
@@ -31,46 +26,23 @@ class ConsoleController {
 
     private static final Duration SWITCH_LASTS = Duration.ofMinutes(5);
 
-    record State(
-            Instant now,
-            List<Fleet.Member> instances,
-            List<String> strategies,
-            Fleet.@Nullable Switch held,
-            Traffic.@Nullable Flow traffic,
-            List<Faults.Status> faults,
-            Tour.Progress tour,
-            List<Monitor.Sample> samples) {}
+    /** How long a control waits for the instances. After that it answers 202, and the lab keeps trying. */
+    private static final Duration PATIENCE = Duration.ofSeconds(2);
 
     private final Fleet fleet;
     private final Traffic traffic;
     private final Faults faults;
     private final Tour tour;
-    private final Monitor monitor;
 
-    ConsoleController(Fleet fleet, Traffic traffic, Faults faults, Tour tour, Monitor monitor) {
+    ConsoleController(Fleet fleet, Traffic traffic, Faults faults, Tour tour) {
         this.fleet = fleet;
         this.traffic = traffic;
         this.faults = faults;
         this.tour = tour;
-        this.monitor = monitor;
-    }
-
-    @GetMapping("/state")
-    State state(@RequestParam(defaultValue = "10") int seconds) {
-        Instant now = Instant.now();
-        return new State(
-                now,
-                fleet.members(),
-                fleet.strategies(),
-                fleet.held(),
-                traffic.flow(),
-                faults.statuses(),
-                tour.progress(),
-                monitor.since(now.minusSeconds(seconds)));
     }
 
     @PostMapping("/settings")
-    List<Fleet.Member> change(
+    ResponseEntity<List<Fleet.Member>> change(
             @RequestParam @Nullable String strategy,
             @RequestParam @Nullable String ttl,
             @RequestParam @Nullable Double jitter,
@@ -80,36 +52,44 @@ class ConsoleController {
             throw new Refusal(
                     HttpStatus.BAD_REQUEST, "Send strategy, ttl, jitter or guard as form fields: -d strategy=lock");
         }
-        tour.whenIdle(() -> fleet.hold(change, SWITCH_LASTS));
-        return fleet.members();
+        Switch held = tour.getWhenIdle(() -> fleet.hold(change, SWITCH_LASTS));
+        HttpStatus status = tellTheInstances();
+        if (held.refusal() != null) {
+            throw new Refusal(HttpStatus.BAD_REQUEST, held.refusal());
+        }
+        return ResponseEntity.status(status).body(fleet.members());
     }
 
     @DeleteMapping("/settings")
-    List<Fleet.Member> restore() {
+    ResponseEntity<List<Fleet.Member>> restore() {
         tour.whenIdle(fleet::restore);
-        return fleet.members();
+        return ResponseEntity.status(tellTheInstances()).body(fleet.members());
     }
 
     @PostMapping("/faults/{name}")
-    Faults.Status startFault(@PathVariable String name) {
-        Fault fault = oneOf(Fault.values(), "The fault", name);
+    ResponseEntity<Faults.Status> startFault(@PathVariable String name) {
+        Fault fault = Typed.choice("The fault", name, Fault.values());
         tour.whenIdle(() -> faults.start(fault));
-        return faults.status(fault);
+        return ResponseEntity.status(tellTheInstances()).body(faults.status(fault));
     }
 
     @DeleteMapping("/faults")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void clearFaults() {
         tour.whenIdle(faults::clear);
+        fleet.visit(PATIENCE);
     }
 
     @PostMapping("/traffic")
     @ResponseStatus(HttpStatus.NO_CONTENT)
     void startTraffic(
-            @RequestParam int rate,
+            @RequestParam String rate,
             @RequestParam(defaultValue = "hot") String keys,
             @RequestParam(defaultValue = "10m") String duration) {
-        tour.whenIdle(() -> traffic.start(rate, oneOf(Keys.values(), "keys", keys), parse(duration)));
+        tour.whenIdle(() -> traffic.start(
+                Typed.wholeNumber("rate", rate, 1, Traffic.MAX_RATE),
+                Typed.choice("keys", keys, Keys.values()),
+                Typed.duration("duration", duration, ChronoUnit.SECONDS, Duration.ofSeconds(1), Traffic.MAX_DURATION)));
     }
 
     @DeleteMapping("/traffic")
@@ -118,34 +98,22 @@ class ConsoleController {
         tour.whenIdle(traffic::stop);
     }
 
-    /** The service checks the settings, and its reason is passed on. */
     @ExceptionHandler
-    ProblemDetail refusedByTheService(HttpClientErrorException.BadRequest e) {
-        Map<?, ?> problem = e.getResponseBodyAs(Map.class);
-        Object reason = problem == null ? null : problem.get("detail");
-        return ProblemDetail.forStatusAndDetail(
-                HttpStatus.BAD_REQUEST, reason == null ? "The service refused these settings" : reason.toString());
+    ProblemDetail refusedByTheService(RestClientResponseException e) {
+        return ProblemDetail.forStatusAndDetail(HttpStatus.BAD_GATEWAY, Refusal.reasonIn(e));
     }
 
-    @ExceptionHandler({RestClientException.class, DataAccessException.class})
-    ProblemDetail unreachable(RuntimeException e) {
-        return ProblemDetail.forStatusAndDetail(HttpStatus.BAD_GATEWAY, e.getMessage());
+    @ExceptionHandler(RestClientException.class)
+    ProblemDetail instanceAway() {
+        return ProblemDetail.forStatusAndDetail(HttpStatus.BAD_GATEWAY, "The instance did not answer");
     }
 
-    private static <E extends Enum<E>> E oneOf(E[] choices, String what, String typed) {
-        return Arrays.stream(choices)
-                .filter(choice -> choice.name().equalsIgnoreCase(typed.strip()))
-                .findAny()
-                .orElseThrow(() -> new Refusal(
-                        HttpStatus.BAD_REQUEST,
-                        what + " must be one of " + Arrays.toString(choices).toLowerCase(Locale.ROOT)));
+    @ExceptionHandler(DataAccessException.class)
+    ProblemDetail redisAway() {
+        return ProblemDetail.forStatusAndDetail(HttpStatus.BAD_GATEWAY, "Redis did not answer");
     }
 
-    private static Duration parse(String duration) {
-        try {
-            return DurationStyle.detectAndParse(duration.replace(" ", ""), ChronoUnit.SECONDS);
-        } catch (IllegalArgumentException e) {
-            throw new Refusal(HttpStatus.BAD_REQUEST, "duration must look like 90s or 10m");
-        }
+    private HttpStatus tellTheInstances() {
+        return fleet.visit(PATIENCE) ? HttpStatus.OK : HttpStatus.ACCEPTED;
     }
 }

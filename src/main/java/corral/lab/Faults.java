@@ -1,5 +1,6 @@
 package corral.lab;
 
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
@@ -7,12 +8,12 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
-import org.springframework.data.redis.core.StringRedisTemplate;
+import org.springframework.context.event.EventListener;
 import org.springframework.http.HttpStatus;
 import org.springframework.scheduling.annotation.Scheduled;
 import org.springframework.stereotype.Component;
 
-/** Starts faults. The instances time their own, so a fault ends even if the lab dies first. */
+/** Starts faults and marks them. The instances time their own, so a fault ends even if the lab dies first. */
 @Component
 class Faults {
 
@@ -25,49 +26,80 @@ class Faults {
 
     private final Fleet fleet;
     private final Traffic traffic;
-    private final StringRedisTemplate redis;
+    private final Writer writer;
+    private final Redis redis;
+    private final Marks marks;
     private final Map<Fault, Instant> ends = new ConcurrentHashMap<>();
 
-    Faults(Fleet fleet, Traffic traffic, StringRedisTemplate redis) {
+    Faults(Fleet fleet, Traffic traffic, Writer writer, Redis redis, Marks marks) {
         this.fleet = fleet;
         this.traffic = traffic;
+        this.writer = writer;
         this.redis = redis;
+        this.marks = marks;
     }
 
-    synchronized void start(Fault fault) {
+    void start(Fault fault) {
+        Instant end = Instant.now().plus(fault.duration);
         switch (fault) {
             case KILL -> {
-                if (!fleet.whole() || ends.containsKey(Fault.KILL)) {
+                if (!fleet.whole() || ends.putIfAbsent(Fault.KILL, end) != null) {
                     throw new Refusal(
                             HttpStatus.CONFLICT, "One kill at a time: wait until every instance is running again");
                 }
-                startEverywhere(fault);
+                startEverywhere(fault, end);
+                return; // It is marked when an instance dies of it.
             }
-            case SLOW -> startEverywhere(fault);
-            case FLUSH -> redis.delete(redis.keys("corral:*"));
+            case SLOW -> startEverywhere(fault, end);
+            case FLUSH -> redis.flush();
             case INVENT -> traffic.startInventing(200, fault.duration);
+            case WRITER -> writer.start(fault.duration);
+            case INVALIDATE -> fleet.any().invalidateAll();
+            case REFRESH -> fleet.any().refreshAll();
         }
-        ends.put(fault, Instant.now().plus(fault.duration));
+        if (fault.duration.isZero()) {
+            marks.moment(fault.mark);
+        } else {
+            ends.put(fault, end);
+            marks.stretch(fault.mark, true);
+        }
     }
 
-    private void startEverywhere(Fault fault) {
+    private void startEverywhere(Fault fault, Instant end) {
         String ticket = UUID.randomUUID().toString();
-        fleet.up().forEach(instance -> instance.startFault(fault.id(), fault.duration, ticket));
+        fleet.order(instance -> {
+            Duration left = Duration.between(Instant.now(), end);
+            if (!left.isNegative()) {
+                instance.startFault(fault.id(), left, ticket);
+            }
+        });
     }
 
-    synchronized void clear() {
-        ends.clear();
+    void clear() {
+        ends.keySet().forEach(this::forget);
         traffic.stopInventing();
-        fleet.reconcile();
-        fleet.up().forEach(Instance::clearFaults);
+        writer.stop();
+        fleet.order(Instance::clearFaults);
     }
 
-    @Scheduled(fixedDelay = 500)
+    @EventListener
+    void markDeath(Fleet.Death death) {
+        boolean killed = ends.remove(Fault.KILL) != null;
+        marks.moment("#" + death.instance() + " " + (killed ? Fault.KILL.mark : "went down"));
+    }
+
+    @Scheduled(fixedDelay = 200)
     void forgetFinished() {
-        ends.values().removeIf(Instant.now()::isAfter);
-        if (!fleet.whole()) {
-            ends.remove(Fault.KILL);
-        }
+        ends.forEach((fault, end) -> {
+            if (Instant.now().isAfter(end)) {
+                forget(fault);
+            }
+        });
+    }
+
+    private void forget(Fault fault) {
+        ends.remove(fault);
+        marks.stretch(fault.mark, false);
     }
 
     Status status(Fault fault) {

@@ -6,14 +6,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import org.springframework.http.MediaType;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.web.client.HttpServerErrorException;
 import org.springframework.web.client.RestClient;
-import org.springframework.web.client.RestClientException;
 
-/** The management port of one service instance. */
+/** The management port of one service instance. Each call throws {@code RestClientException} if it fails. */
 final class Instance {
 
     /** @param startedAt changes when the instance restarts */
@@ -21,15 +19,13 @@ final class Instance {
 
     record Cache(@JsonUnwrapped Settings settings, List<String> strategies) {}
 
-    record Status(Life life, Cache cache) {}
-
     private final String name;
     private final RestClient actuator;
 
-    Instance(URI address) {
+    Instance(URI address, Duration timeout) {
         SimpleClientHttpRequestFactory http = new SimpleClientHttpRequestFactory();
-        http.setConnectTimeout(Duration.ofMillis(500));
-        http.setReadTimeout(Duration.ofSeconds(5));
+        http.setConnectTimeout(timeout);
+        http.setReadTimeout(timeout);
         this.name = address.getAuthority();
         this.actuator = RestClient.builder()
                 .requestFactory(http)
@@ -41,14 +37,21 @@ final class Instance {
         return name;
     }
 
-    /** Empty while the instance is dead or still starting. */
-    Optional<Status> status() {
+    boolean isReady() {
         try {
             actuator.get().uri("/health/readiness").retrieve().toBodilessEntity();
-            return Optional.of(new Status(get("/faults", Life.class), get("/pricecache", Cache.class)));
-        } catch (RestClientException notReady) {
-            return Optional.empty();
+            return true;
+        } catch (HttpServerErrorException.ServiceUnavailable notReady) {
+            return false;
         }
+    }
+
+    Life life() {
+        return get("/faults", Life.class);
+    }
+
+    Cache cache() {
+        return get("/pricecache", Cache.class);
     }
 
     /** Returns all the settings now in force, as the service spells them. */
@@ -56,14 +59,16 @@ final class Instance {
         return Objects.requireNonNull(post("/pricecache", change).body(Settings.class));
     }
 
-    /** False if the instance asks to be sent it again. */
-    boolean invalidate(String region) {
-        try {
-            actuator.delete().uri("/pricecache/{region}", region).retrieve().toBodilessEntity();
-            return true;
-        } catch (HttpServerErrorException.ServiceUnavailable notRecorded) {
-            return false;
-        }
+    void invalidate(String region) {
+        actuator.delete().uri("/pricecache/{region}", region).retrieve().toBodilessEntity();
+    }
+
+    void invalidateAll() {
+        actuator.delete().uri("/pricecache").retrieve().toBodilessEntity();
+    }
+
+    void refreshAll() {
+        post("/pricecache/*", Map.of()).toBodilessEntity();
     }
 
     void startFault(String fault, Duration duration, String ticket) {

@@ -34,6 +34,13 @@ final class Job {
         thread = next;
     }
 
+    /** Asks the task to stop, and returns at once. */
+    synchronized void interrupt() {
+        if (thread != null) {
+            thread.interrupt();
+        }
+    }
+
     /** Returns once the task has cleaned up after itself. */
     synchronized void stop() {
         if (thread != null) {

@@ -3,6 +3,7 @@ package corral.lab;
 import java.net.URI;
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 
 /**
@@ -12,10 +13,19 @@ import org.springframework.boot.context.properties.ConfigurationProperties;
  * @param instances the management address of each instance
  * @param hosts the names under which the console may be opened
  * @param rate requests per second for the hot region, in steady traffic and on the tour; 0 sizes it to the machine
+ * @param deadline how long a client waits for a price. A call to a management port gets half of it
  * @param welcome what the log ends with
  */
 @ConfigurationProperties("lab")
-record LabProperties(URI prices, List<URI> instances, List<String> hosts, int rate, Pace tour, String welcome) {
+record LabProperties(
+        URI prices,
+        List<URI> instances,
+        List<String> hosts,
+        int rate,
+        Duration deadline,
+        Pace tour,
+        Links links,
+        String welcome) {
 
     LabProperties {
         if (rate == 0) {
@@ -32,4 +42,11 @@ record LabProperties(URI prices, List<URI> instances, List<String> hosts, int ra
      * @param ttl the TTL on the tour, short so that a scene holds several expiries
      */
     record Pace(Duration scene, Duration ttl) {}
+
+    /**
+     * What the console links to, as the user's browser reaches it.
+     *
+     * @param grafana null where there is none
+     */
+    record Links(URI prices, @Nullable URI grafana) {}
 }

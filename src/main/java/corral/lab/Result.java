@@ -24,6 +24,10 @@ record Result(
         long maxAgeSeconds,
         int killed) {
 
+    static final String COLUMNS = """
+            waited: held for a query. queries: aggregates that Postgres finished. at once: the most running together.
+            in 1 s: the most in one second. age s: the oldest price served. killed: instances that died.""";
+
     static String table(List<Result> results) {
         return "scene                   requests errors waited  p99 ms  max ms queries at once in 1 s age s killed\n"
                 + results.stream().map(Result::row).collect(Collectors.joining("\n"));

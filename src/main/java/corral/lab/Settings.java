@@ -12,4 +12,12 @@ record Settings(
         @Nullable Boolean guard) {
 
     static final Settings NO_CHANGE = new Settings(null, null, null, null);
+
+    Settings with(Settings change) {
+        return new Settings(
+                change.strategy == null ? strategy : change.strategy,
+                change.ttl == null ? ttl : change.ttl,
+                change.jitter == null ? jitter : change.jitter,
+                change.guard == null ? guard : change.guard);
+    }
 }

@@ -15,9 +15,11 @@ import org.springframework.web.bind.annotation.RestController;
 class TourController {
 
     private final Tour tour;
+    private final Fleet fleet;
 
-    TourController(Tour tour) {
+    TourController(Tour tour, Fleet fleet) {
         this.tour = tour;
+        this.fleet = fleet;
     }
 
     /** For the console, which follows the tour through {@code /api/state}. */
@@ -35,6 +37,7 @@ class TourController {
         try {
             OutputStream out = response.getOutputStream();
             int told = 0;
+            String waitingFor = "";
             Tour.Progress progress = tour.progress();
             while (progress.running()) {
                 if (told <= progress.results().size() && told < Scene.ALL.size()) {
@@ -42,11 +45,19 @@ class TourController {
                     say(out, "\n\n" + told + "/" + Scene.ALL.size() + "  " + scene.title());
                     say(out, "\n" + scene.narration() + "\n");
                 }
+                if (!progress.waitingFor().isEmpty() && !progress.waitingFor().equals(waitingFor)) {
+                    say(out, "Waiting for " + progress.waitingFor());
+                }
+                waitingFor = progress.waitingFor();
                 say(out, ".");
                 Thread.sleep(500);
                 progress = tour.progress();
             }
-            say(out, "\n\n" + Result.table(progress.results()) + "\n\n" + progress.ending() + "\n");
+            say(out, "\n\n" + Result.table(progress.results()) + "\n\n" + Result.COLUMNS + "\n\n");
+            if (progress.findings() != null) {
+                say(out, progress.findings().text() + "\n\n");
+            }
+            say(out, progress.ending() + (fleet.asConfigured() ? " The configured settings are back.\n" : "\n"));
         } catch (IOException readerLeft) {
             tour.stop();
         }

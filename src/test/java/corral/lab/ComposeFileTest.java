@@ -90,6 +90,12 @@ class ComposeFileTest {
     }
 
     @Test
+    void theConsoleLinksToThePublishedPortsAndHasTheManual() {
+        assertThat(env("lab", "LAB_WELCOME")).contains(env("lab", "LAB_LINKS_PRICES"), env("lab", "LAB_LINKS_GRAFANA"));
+        assertThat(onHost("lab", "/app/docs/experiments.md")).exists();
+    }
+
+    @Test
     void everyAddressNamesAServiceAndItsPort() {
         List<String> management =
                 FLEET.stream().map(name -> name + ":" + managementPort).toList();

@@ -1,5 +1,6 @@
 package corral.lab;
 
+import static corral.lab.RunningLab.await;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,17 +19,19 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.function.ToLongFunction;
 import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import org.awaitility.Awaitility;
-import org.awaitility.core.ConditionFactory;
 import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -38,6 +41,7 @@ import tools.jackson.databind.json.JsonMapper;
 
 /** The lab against three real service processes. They are slow to start, so these tests share them. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 @Timeout(300)
 class LabTest {
 
@@ -47,6 +51,7 @@ class LabTest {
     private Prometheus prometheus;
     private List<String> configured;
     private Played played;
+    private Browser browser;
 
     @BeforeAll
     void start() throws IOException {
@@ -67,8 +72,20 @@ class LabTest {
         lab.send("POST", "traffic", "rate=" + RunningLab.RATE);
     }
 
+    @AfterEach
+    void leaveThePage() {
+        if (browser != null) {
+            browser.driver().get("about:blank");
+            // Some tests have requests refused on purpose.
+            assertThat(browser.errors()).allMatch(error -> error.matches(".*/api/.*Failed to load resource.*"));
+        }
+    }
+
     @AfterAll
     void stop() {
+        if (browser != null) {
+            browser.close();
+        }
         if (prometheus != null) {
             prometheus.close();
         }
@@ -193,10 +210,10 @@ class LabTest {
 
     @Test
     void inventedRegionsAreCountedApartFromErrors() {
-        Instant start = Instant.now().plusSeconds(1);
+        Instant start = Instant.now();
         lab.send("POST", "faults/invent", "");
-        await().until(() -> sum(start, Monitor.Sample::notFound) >= 100);
-        assertThat(sum(start, Monitor.Sample::errors)).isZero();
+        await().until(() -> lab.sum(start, Sample::notFound) >= 100);
+        assertThat(lab.sum(start, Sample::errors)).isZero();
     }
 
     @ParameterizedTest
@@ -206,6 +223,7 @@ class LabTest {
             settings    | guard=maybe         | guard
             settings    | ''                  | form fields
             traffic     | rate=1001           | 1 to 1000
+            traffic     | rate=2.5            | whole number
             traffic     | rate=5&duration=2h  | 60m
             traffic     | rate=5&duration=age | 90s
             traffic     | rate=5&keys=all     | hot, many
@@ -246,43 +264,52 @@ class LabTest {
         }
     }
 
+    /** First, so that the one whole tour is the one that the browser watches. */
     @Test
-    void theConsoleWorksInABrowser() {
-        try (Browser browser = Browser.start()) {
-            browser.driver().get("http://127.0.0.1:" + lab.port);
-            await().until(() -> browser.text("#latency-now").matches(".*: [1-9]\\d* requests.*"));
-            assertThat(browser.driver().executeScript("""
-                    return [...document.querySelectorAll('canvas')].filter(canvas => {
-                      const pixels = canvas.getContext('2d').getImageData(100, 0, canvas.width - 100, canvas.height - 30).data;
-                      return pixels.some((red, i) => i % 4 === 0 && red < 40 && pixels[i + 3] > 200);
-                    }).length"""))
-                    .as("charts with a line drawn in them")
-                    .isEqualTo(3L);
+    @Order(1)
+    void theTourEndsOnItsResultInViewOnAPhone() {
+        Browser page = browser();
+        page.open(lab, Browser.Screen.PHONE);
+        page.driver().executeScript("document.getElementById('sizing').scrollIntoView()");
+        Map<String, Result> results = tour().results();
 
-            browser.find("#strategies [value=xfetch]").click();
-            await().untilAsserted(() -> assertThat(browser.text("#instances")).contains("#1 xfetch", "#3 xfetch"));
-            assertThat(lab.setting("strategy")).containsOnly("xfetch");
-            browser.find("#restore").click();
-            await().untilAsserted(this::assertRestored);
+        await().until(() -> page.inView("#verdict") && page.inView("#hot-results ul"));
+        assertThat(page.scrollsSideways()).isFalse();
+        assertThat(page.text("#verdict")).contains("layered", "no request waited");
+        assertThat(page.text("#hot-results ul"))
+                .contains(
+                        "Under ttl, Postgres ran " + results.get("ttl").queries() + " queries",
+                        "holder killed, " + results.get("lock, holder killed").waited() + " of ");
+        assertThat(page.text("#hot-results table")).contains("xfetch").doesNotContain("jitter");
+        assertThat(page.text("#jitter-results"))
+                .contains(results.get("200 keys, no jitter").busiestSecond() + " queries without jitter")
+                .doesNotContain("xfetch");
+        assertThat(page.text("#hot-results thead").strip().split("\t", -1))
+                .filteredOn(column -> !column.equals("Scene"))
+                .hasSizeGreaterThan(5)
+                .allSatisfy(column -> assertThat(page.text("#columns")).contains(column));
+        assertThat(page.text("#marks")).containsPattern("#\\d killed.*#\\d killed");
+    }
 
-            browser.find("#fault-invent button").click();
-            await().until(() -> browser.text("#latency-now").contains("invented got 404"));
-
-            browser.find("#tour-button").click();
-            await().until(() -> browser.text("#results").contains("ttl"));
-            assertThat(browser.find("#guard").isEnabled()).isFalse();
-            browser.find("#tour-button").click();
-            await().until(() -> browser.text("#narration").contains("settings are back"));
-            assertRestored();
-
-            browser.driver()
-                    .executeCdpCommand(
-                            "Emulation.setDeviceMetricsOverride",
-                            Map.of("width", 375, "height", 800, "deviceScaleFactor", 1, "mobile", false));
-            await().until(() ->
-                    (Long) browser.driver().executeScript("return document.documentElement.scrollWidth") <= 375);
-            assertThat(browser.errors()).isEmpty();
+    @Nested
+    class Truth extends ConsoleTruthTests {
+        Truth() {
+            super(lab, browser());
         }
+    }
+
+    @Nested
+    class Lesson extends ConsoleLessonTests {
+        Lesson() {
+            super(lab, browser());
+        }
+    }
+
+    private Browser browser() {
+        if (browser == null) {
+            browser = Browser.start();
+        }
+        return browser;
     }
 
     /** Played once, for whichever test asks first. */
@@ -308,20 +335,10 @@ class LabTest {
         assertThat(lab.setting("guard")).containsOnly("true");
     }
 
-    private long sum(Instant since, ToLongFunction<Monitor.Sample> field) {
-        return lab.context.getBean(Monitor.class).since(since).stream()
-                .mapToLong(field)
-                .sum();
-    }
-
     private long sleeps() {
         return lab.database.jdbc().queryForObject("""
                 SELECT coalesce(sum(calls), 0) FROM pg_stat_statements
                 WHERE query LIKE 'SELECT pg_sleep%'
                   AND dbid = (SELECT oid FROM pg_database WHERE datname = current_database())""", Long.class);
-    }
-
-    private static ConditionFactory await() {
-        return Awaitility.await().atMost(Duration.ofSeconds(60));
     }
 }

@@ -5,9 +5,15 @@ import corral.support.Http;
 import corral.support.Ports;
 import corral.support.PostgresServer;
 import corral.support.RedisServer;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
+import java.util.function.ToLongFunction;
+import org.awaitility.Awaitility;
+import org.awaitility.core.ConditionFactory;
 import org.flywaydb.core.Flyway;
 import org.springframework.context.ConfigurableApplicationContext;
+import org.springframework.jdbc.core.JdbcTemplate;
 import tools.jackson.databind.JsonNode;
 
 /** The local demo, with fewer rows and a shorter tour. */
@@ -15,13 +21,14 @@ final class RunningLab implements AutoCloseable {
 
     static final int RATE = 100;
     static final int SCENE_SECONDS = 3;
+    static final String GRAFANA = "http://localhost:3000/";
 
     final int port = Ports.free();
     final int pricesPort = Ports.free();
     final Database database = PostgresServer.shared().createDatabase();
-    final RedisServer redis = RedisServer.start();
     final LocalFleet fleet;
     final ConfigurableApplicationContext context;
+    private RedisServer redis = RedisServer.process(Ports.free(), "");
 
     RunningLab() {
         seed();
@@ -33,6 +40,8 @@ final class RunningLab implements AutoCloseable {
                 List.of(
                         "--lab.rate=" + RATE,
                         "--lab.tour.scene=" + SCENE_SECONDS + "s",
+                        "--lab.deadline=6s",
+                        "--lab.links.grafana=" + GRAFANA,
                         "--lab.tour.ttl=1200ms",
                         "--spring.main.register-shutdown-hook=false")));
     }
@@ -70,6 +79,43 @@ final class RunningLab implements AutoCloseable {
                 .map(instance ->
                         instance.actuator("pricecache").json().get(name).asString())
                 .toList();
+    }
+
+    /** The whole seconds that began after this moment. */
+    List<Sample> secondsSince(Instant start) {
+        return context.getBean(Timeline.class).between(start.plusSeconds(1), Instant.now());
+    }
+
+    long sum(Instant start, ToLongFunction<Sample> field) {
+        return secondsSince(start).stream().mapToLong(field).sum();
+    }
+
+    void withoutRedis(Runnable action) {
+        redis.close();
+        try {
+            action.run();
+        } finally {
+            redis = RedisServer.process(redis.port(), "");
+        }
+    }
+
+    /** Postgres drops this database's connections and takes no new ones. Other tests share the server. */
+    void withoutPostgres(Runnable action) {
+        JdbcTemplate admin =
+                new Database(database.host(), database.port(), "postgres", database.user(), database.password()).jdbc();
+        admin.execute("ALTER DATABASE " + database.name() + " ALLOW_CONNECTIONS false");
+        try {
+            admin.queryForList(
+                    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = ?", database.name());
+            action.run();
+        } finally {
+            admin.execute("ALTER DATABASE " + database.name() + " ALLOW_CONNECTIONS true");
+        }
+    }
+
+    /** Patient, so that a busy machine makes a test slow and not red. */
+    static ConditionFactory await() {
+        return Awaitility.await().atMost(Duration.ofSeconds(60));
     }
 
     @Override

@@ -66,6 +66,12 @@ final class Supervised implements Service, AutoCloseable {
         return process == null ? "" : process.child().log();
     }
 
+    /** Kills it, and lets it restart only once the action is over. */
+    synchronized void stayDownDuring(Runnable action) {
+        process.kill();
+        action.run();
+    }
+
     boolean serving() {
         return serving;
     }
