@@ -41,8 +41,8 @@ sealed interface Options {
         boolean full = !words.remove("short") && words.remove("full");
         Set<Part> parts = EnumSet.allOf(Part.class);
         parts.removeIf(part -> !words.remove(part.toString()));
-        // The short form leaves out the rounds of killed holders, for time. Its table of peers has one such round.
-        Set<Part> usual = full ? EnumSet.allOf(Part.class) : EnumSet.complementOf(EnumSet.of(Part.HOLDER));
+        // For time, the short form runs these two only when they are named.
+        Set<Part> usual = full ? EnumSet.allOf(Part.class) : EnumSet.complementOf(EnumSet.of(Part.SCALE, Part.HOLDER));
         return new Measure(full ? Form.FULL : Form.SHORT, parts.isEmpty() ? usual : parts, words.remove("jfr"));
     }
 

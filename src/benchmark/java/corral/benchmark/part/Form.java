@@ -3,6 +3,8 @@ package corral.benchmark.part;
 import static java.time.Duration.ofSeconds;
 
 import java.time.Duration;
+import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * How long things are measured for.
@@ -20,5 +22,10 @@ public record Form(
     public static final Form SHORT =
             new Form(ofSeconds(3), ofSeconds(3), ofSeconds(1), ofSeconds(3), ofSeconds(1), 3, 100_000);
     public static final Form FULL =
-            new Form(ofSeconds(8), ofSeconds(6), ofSeconds(2), ofSeconds(8), ofSeconds(1), 7, 1_000_000);
+            new Form(ofSeconds(8), ofSeconds(5), ofSeconds(2), ofSeconds(7), ofSeconds(1), 5, 1_000_000);
+
+    /** The contenders of this form. Only the full one has time for the extras. */
+    List<String> contenders(List<String> always, String... extras) {
+        return equals(FULL) ? Stream.concat(always.stream(), Stream.of(extras)).toList() : always;
+    }
 }

@@ -101,7 +101,7 @@ final class InProcess {
     }
 
     static void mix(Bench bench) {
-        List<String> caches = List.of(CORRAL, "jetcache", "redis-immediate", "redisson");
+        List<String> caches = bench.form().contenders(List.of(CORRAL, "jetcache", "redis-immediate"), "redisson");
         Turns turns = takeTurns(bench, caches, "/mix", "--corral.defaults.near-cache-size=128MB");
         Report report = bench.report();
         Table table = report.table(

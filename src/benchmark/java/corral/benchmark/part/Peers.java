@@ -18,9 +18,7 @@ import java.util.stream.Stream;
 
 /** Takes layered and each peer through the same situations. */
 final class Peers {
-    private static final List<String> PEERS =
-            List.of("cacheable", "cacheable-locking", "redisson", "jetcache", "caffeine");
-
+    private static final List<String> PEERS = List.of("cacheable", "jetcache", "caffeine");
     private static final Contender LAYERED = Contender.named("layered").guarded();
 
     /** Few, because each must start two JVMs. */
@@ -34,7 +32,7 @@ final class Peers {
             results.put("layered", measure(bench, arena, LAYERED));
         }
         try (Arena arena = new Arena(bench.servers(), PeerApplication.class)) {
-            for (String peer : PEERS) {
+            for (String peer : bench.form().contenders(PEERS, "cacheable-locking", "redisson")) {
                 results.put(peer, measure(bench, arena, Contender.named(peer)));
             }
         }
