@@ -114,6 +114,9 @@ final class KeyFields {
         if (!own.open) {
             throw new UnstableKeyException(own.type, "its module hides its fields");
         }
+        if (!hasEquals(own.type)) {
+            return own.printedInFull(key);
+        }
         Compared compared = own.compared(key);
         if (compared == null) {
             throw new UnstableKeyException(own.type, "it does not equal a copy of itself");
@@ -137,11 +140,48 @@ final class KeyFields {
         }
     }
 
-    private @Nullable Compared compared(Object key) {
+    /**
+     * A key without equals works on Spring's Redis cache, which goes by its toString. It is accepted if that shows every
+     * field that is set, because only then do its fields and its toString agree on which keys are the same.
+     */
+    private Compared printedInFull(Object key) {
+        @Nullable Object[] values = valuesOf(key);
+        String whole = hasToString ? tryToPrint(key) : null;
+        if (whole == null || !whole.equals(tryToPrint(copy(values)))) {
+            throw new UnstableKeyException(type, "it is compared by identity");
+        }
+        for (int i = 0; i < values.length; i++) {
+            @Nullable Object[] without = values.clone();
+            without[i] = cleared.get(i);
+            if (!Objects.equals(values[i], without[i]) && whole.equals(tryToPrint(copy(without)))) {
+                throw new UnstableKeyException(
+                        type, "it is compared by identity, and its toString leaves out '%s'".formatted(names.get(i)));
+            }
+        }
+        // The text may show more than the fields, such as the tenant of this thread.
+        List<Map.Entry<String, Object>> parts = named(values);
+        parts.add(Map.entry("toString()", whole));
+        return new Compared(type, parts);
+    }
+
+    private static @Nullable String tryToPrint(Object key) {
+        try {
+            return key.toString();
+        } catch (RuntimeException | StackOverflowError cannotPrint) {
+            return null;
+        }
+    }
+
+    private @Nullable Object[] valuesOf(Object key) {
         @Nullable Object[] values = new Object[fields.size()];
         for (int i = 0; i < values.length; i++) {
             values[i] = ReflectionUtils.getField(fields.get(i), key);
         }
+        return values;
+    }
+
+    private @Nullable Compared compared(Object key) {
+        @Nullable Object[] values = valuesOf(key);
         // The equals that the compiler gives a record is final, and compares every component.
         if (!type.isRecord() || !Modifier.isFinal(equals.getModifiers())) {
             if (!copyEquals(key, values)) {
@@ -154,6 +194,10 @@ final class KeyFields {
                 requireNotOnlyPrinted(key, values, i);
             }
         }
+        return new Compared(type, named(values));
+    }
+
+    private List<Map.Entry<String, Object>> named(@Nullable Object[] values) {
         List<Map.Entry<String, Object>> kept = new ArrayList<>(values.length);
         for (int i = 0; i < values.length; i++) {
             Object value = values[i];
@@ -161,7 +205,7 @@ final class KeyFields {
                 kept.add(Map.entry(names.get(i), value));
             }
         }
-        return new Compared(type, kept);
+        return kept;
     }
 
     /** Clears a field, or else drops from it the case, spaces or trailing zeros that equals ignores. */

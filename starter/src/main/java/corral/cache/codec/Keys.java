@@ -1,8 +1,12 @@
 package corral.cache.codec;
 
+import java.io.File;
 import java.lang.reflect.Array;
 import java.lang.reflect.Proxy;
 import java.net.URI;
+import java.nio.charset.Charset;
+import java.nio.file.FileSystems;
+import java.nio.file.Path;
 import java.sql.Timestamp;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -103,9 +107,11 @@ public final class Keys {
             text.append(date instanceof Timestamp time ? "Timestamp(" + time.toInstant() : "Date(" + millis(date))
                     .append(')');
         } else if (!(key instanceof SimpleKey) && Classes.isScalar(key.getClass())) {
-            text.append(key.getClass().getSimpleName()).append('(');
-            appendQuoted(scalarText(key));
-            text.append(')');
+            appendNamed(key.getClass().getSimpleName(), scalarText(key));
+        } else if (key instanceof File || key instanceof Charset) {
+            appendNamed(key instanceof File ? "File" : "Charset", key.toString());
+        } else if (key instanceof Path path && path.getFileSystem().equals(FileSystems.getDefault())) {
+            appendNamed("Path", path.toString());
         } else if (++depth > MAX_DEPTH) {
             throw new UnstableKeyException(key.getClass(), "it contains itself, or is nested over 100 deep");
         } else {
@@ -130,8 +136,10 @@ public final class Keys {
             appendAll(type.getComponentType() + "[", elements, "]");
         } else if (type.isHidden() || Proxy.isProxyClass(type)) {
             throw new UnstableKeyException(type, "it is a lambda or a proxy");
-        } else if (key instanceof IdentityHashMap || !KeyFields.hasEquals(type)) {
+        } else if (key instanceof IdentityHashMap || (Classes.isJdk(type) && !KeyFields.hasEquals(type))) {
             throw new UnstableKeyException(type, "it is compared by identity");
+        } else if (!KeyFields.hasEquals(type)) {
+            appendFields(key);
         } else if (key instanceof List<?> list) {
             appendAll("[", list, "]");
         } else if (key instanceof Set<?> set) {
@@ -143,16 +151,26 @@ public final class Keys {
         } else if (key instanceof Optional<?> optional) {
             appendAll("Optional(", optional.stream().toList(), ")");
         } else {
-            KeyFields.Compared compared = KeyFields.of(key);
-            text.append(compared.type().getName()).append('(');
-            String separator = "";
-            for (Map.Entry<String, Object> field : compared.fields()) {
-                text.append(separator).append(field.getKey()).append('=');
-                append(field.getValue());
-                separator = ",";
-            }
-            text.append(')');
+            appendFields(key);
         }
+    }
+
+    private void appendFields(Object key) {
+        KeyFields.Compared compared = KeyFields.of(key);
+        text.append(compared.type().getName()).append('(');
+        String separator = "";
+        for (Map.Entry<String, Object> field : compared.fields()) {
+            text.append(separator).append(field.getKey()).append('=');
+            append(field.getValue());
+            separator = ",";
+        }
+        text.append(')');
+    }
+
+    private void appendNamed(String type, String value) {
+        text.append(type).append('(');
+        appendQuoted(value);
+        text.append(')');
     }
 
     private void appendAll(String open, Collection<?> elements, String close) {

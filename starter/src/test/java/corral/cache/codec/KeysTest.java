@@ -1,5 +1,7 @@
 package corral.cache.codec;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,6 +9,7 @@ import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
+import java.nio.file.Path;
 import java.sql.Timestamp;
 import java.time.Instant;
 import java.time.LocalDate;
@@ -22,6 +25,7 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.data.domain.PageRequest;
@@ -89,10 +93,53 @@ class KeysTest {
     }
 
     static final class Secret {
+        final int notPrinted = Integer.parseInt("1");
+
         @Override
         public String toString() {
             return "hunter2";
         }
+    }
+
+    /** It has no equals, like a class with only Lombok's {@code @ToString}. */
+    static class Search {
+        final String text;
+        final String tag;
+
+        Search(String text, String tag) {
+            this.text = text;
+            this.tag = tag;
+        }
+
+        @Override
+        public String toString() {
+            return text + ", " + tag;
+        }
+    }
+
+    @Test
+    void aKeyWithoutEqualsIsKnownByItsFieldsIfItPrintsThemAll() {
+        assertThat(Keys.encode(new Search("a, b", "c")))
+                .isEqualTo(Keys.encode(new Search("a, b", "c")))
+                .isNotEqualTo(Keys.encode(new Search("a", "b, c")));
+        assertThat(Keys.encode(new Search("a", null))).isEqualTo(Keys.encode(new Search("a", null)));
+
+        Search printsItsIdentity = new Search("a", "b") {
+            @Override
+            public String toString() {
+                return super.toString() + System.identityHashCode(this);
+            }
+        };
+        assertThatThrownBy(() -> Keys.encode(printsItsIdentity)).isInstanceOf(UnstableKeyException.class);
+    }
+
+    @Test
+    void filesAndCharsetsAreKnownByTheirNames() {
+        assertAgree(new File("a"), new File("a"));
+        assertAgree(Path.of("a", "b"), Path.of("a/b"));
+        assertThat(Stream.of("a", new File("a"), new File("b"), Path.of("a"), UTF_8, UTF_16)
+                        .map(Keys::encode))
+                .doesNotHaveDuplicates();
     }
 
     @Test
@@ -217,7 +264,7 @@ class KeysTest {
         for (int i = 0; i < 60; i++) {
             doubling = List.of(doubling, doubling);
         }
-        for (Object key : List.of(new Object(), lambda, cycle, doubling, new ArrayDeque<>(), new File("a"))) {
+        for (Object key : List.of(new Object(), lambda, cycle, doubling, new ArrayDeque<>())) {
             assertThatThrownBy(() -> Keys.encode(key)).isInstanceOf(UnstableKeyException.class);
         }
     }
