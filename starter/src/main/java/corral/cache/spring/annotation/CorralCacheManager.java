@@ -11,20 +11,26 @@ import java.util.stream.Stream;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
-import org.springframework.cache.support.NoOpCache;
 
 /** Makes a cache for each name that the annotations use, when it is first used. */
 final class CorralCacheManager implements CacheManager, SmartInitializingSingleton {
 
     private final List<String> initialNames;
     private final Function<String, NamedCache> make;
+    private final Function<String, Cache> standIn;
     private final Consumer<Engine<?>> meter;
     private final Map<String, Cache> caches = new ConcurrentHashMap<>();
     private final Notices notices = new Notices();
 
-    CorralCacheManager(List<String> initialNames, Function<String, NamedCache> make, Consumer<Engine<?>> meter) {
+    /** @param standIn is used for a name whose cache cannot be made */
+    CorralCacheManager(
+            List<String> initialNames,
+            Function<String, NamedCache> make,
+            Function<String, Cache> standIn,
+            Consumer<Engine<?>> meter) {
         this.initialNames = initialNames;
         this.make = make;
+        this.standIn = standIn;
         this.meter = meter;
     }
 
@@ -45,7 +51,7 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
             named = make.apply(name);
         } catch (IllegalArgumentException cannotBeMade) {
             notices.once("Nothing is cached in '{}'. {}", name, cannotBeMade.getMessage());
-            return new NoOpCache(name);
+            return standIn.apply(name);
         }
         Cache made = new CorralCache(named, null);
         known = caches.putIfAbsent(name, made);

@@ -103,6 +103,7 @@ public final class CorralCachingAutoConfiguration {
             return new CorralCacheManager(
                     host.cacheNames(),
                     name -> new NamedCache(name, caches, host.forCache(name), codecs, scheduler, transactions),
+                    name -> new EvictingCache(name, caches),
                     engine -> metering.ifAvailable(meters -> meters.bind(engine)));
         }
     }

@@ -2,6 +2,7 @@ package corral.cache.spring.annotation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import corral.cache.Corral;
 import corral.support.Eventually;
 import corral.support.Http;
 import java.time.Duration;
@@ -25,6 +26,29 @@ class HostTest {
 
         assertThat(fleet.queries.count(id)).isEqualTo(1);
         assertThat(fleet.a.bean(CacheManager.class)).isInstanceOf(CorralCacheManager.class);
+    }
+
+    @Test
+    void aWriteReachesACacheThatTheTypedApiHolds() {
+        var typed = fleet.a.bean(Corral.class).cache("typed", String.class);
+        Cache annotated = fleet.a.cache("typed");
+        List<Runnable> writes = List.of(
+                () -> annotated.evict("7"),
+                () -> annotated.evict(7L),
+                () -> annotated.evictIfPresent("7"),
+                () -> annotated.put("7", 1),
+                annotated::clear,
+                annotated::invalidate,
+                () -> fleet.a.transaction().executeWithoutResult(status -> {
+                    annotated.evict("7");
+                    typed.put("7", "read before the commit");
+                }));
+        for (Runnable write : writes) {
+            typed.put("7", "old");
+            write.run();
+
+            assertThat(typed.get("7", key -> "new")).isEqualTo("new");
+        }
     }
 
     @Test
