@@ -165,14 +165,12 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
         Transaction transaction = named.transactions.current();
         AsyncWrites async = call == null ? null : call.asyncWrites();
         Duration asOf = call == null ? null : call.methodStarted();
-        if (transaction == null && async == null) {
-            named.writeNow(text, value, asOf);
-            return;
-        }
-        ValueWrapper copy = value == null ? null : named.copyOf(value.get());
         if (transaction != null) {
-            transaction.write(named, text, copy);
-        } else if (async != null) {
+            transaction.write(named, text, value);
+        } else if (async == null) {
+            named.writeNow(text, value, asOf);
+        } else {
+            ValueWrapper copy = value == null ? null : named.copyOf(value.get());
             async.add(named, () -> named.writeNow(text, copy, asOf), () -> named.engine.evict(text));
         }
     }

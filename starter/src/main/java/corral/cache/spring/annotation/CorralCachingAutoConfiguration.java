@@ -106,6 +106,16 @@ public final class CorralCachingAutoConfiguration {
                     name -> new EvictingCache(name, caches),
                     engine -> metering.ifAvailable(meters -> meters.bind(engine)));
         }
+
+        @Configuration(proxyBeanMethods = false)
+        @ConditionalOnClass(name = {"jakarta.servlet.Filter", "org.springframework.orm.jpa.EntityManagerHolder"})
+        static class WithOpenInView {
+
+            @Bean
+            RequestStartFilter corralRequestStartFilter(Transactions transactions) {
+                return new RequestStartFilter(transactions);
+            }
+        }
     }
 
     /** Behind an interface, because the host may not have Micrometer. */

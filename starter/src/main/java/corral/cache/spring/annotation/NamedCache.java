@@ -12,12 +12,14 @@ import corral.cache.internal.Engine;
 import corral.cache.spring.Caches;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
@@ -33,6 +35,9 @@ final class NamedCache {
 
     /** For each key that this instance is loading, the method that does it. */
     final Map<String, Object> loading = new ConcurrentHashMap<>();
+
+    /** For each key that a caller with a database connection is loading here, the end of that call. */
+    final Map<String, CompletableFuture<Boolean>> connectedLoads = new ConcurrentHashMap<>();
 
     final Notices notices = new Notices();
     private final ObjectCodecs codecs;
@@ -107,6 +112,18 @@ final class NamedCache {
         }
     }
 
+    /**
+     * Tells later whether the value is still as it is now. It matters only for entities: a flush gives them versions and
+     * generated values, and saves whatever their caller has changed.
+     */
+    BooleanSupplier watch(@Nullable Object value) {
+        if (value == null || !Sessions.holdEntities() || codec.isImmutable(value)) {
+            return () -> true;
+        }
+        byte[] before = bytesOf(value);
+        return () -> before != null && Arrays.equals(before, bytesOf(value));
+    }
+
     /** For a value on its way to the engine, which refuses one that cannot be copied. */
     Object copyOrSame(Object value) {
         ValueWrapper copy = copyOf(value);
@@ -147,6 +164,14 @@ final class NamedCache {
             return Loaded.WITHHELD;
         }
         return Futures.join(result);
+    }
+
+    private byte @Nullable [] bytesOf(Object value) {
+        try {
+            return codec.encode(value);
+        } catch (RuntimeException cannotEncode) {
+            return null;
+        }
     }
 
     private void warnNotKept(RuntimeException cause) {

@@ -84,7 +84,7 @@ final class Read {
     /**
      * Returns the first place's fresh value, or else has one call in the fleet run the method for all the places.
      *
-     * @param asOf when the caller's transaction began, if it is in one
+     * @param asOf how old the data that the method sees may be, if the caller has a transaction or a session
      */
     @Nullable
     Object fetch(Supplier<Loaded> method, @Nullable Duration asOf) {

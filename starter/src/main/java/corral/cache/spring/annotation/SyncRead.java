@@ -1,7 +1,9 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Result;
+import corral.cache.UnavailableException;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
@@ -18,6 +20,9 @@ record SyncRead(Read read, Supplier<@Nullable Object> method) {
     /** How long after a load its transaction may take to commit, before those who wait for the value stop waiting. */
     private static final Duration COMMIT_WITHIN = Duration.ofMillis(250);
 
+    /** How long the engine lets a caller wait who holds a database connection. */
+    private static final Duration SHORT_WAIT = Duration.ofSeconds(2);
+
     @Nullable
     Object get() {
         Result<Object> hit = read.plainHit();
@@ -28,7 +33,48 @@ record SyncRead(Read read, Supplier<@Nullable Object> method) {
         if (transaction != null) {
             return in(transaction);
         }
-        return read.fetch(() -> read.judge(read.running(method)), null);
+        if (!Sessions.holdEntities() && !Sessions.holdConnection()) {
+            return read.fetch(() -> load(false), null);
+        }
+        Duration asOf = read.cache.transactions.seesDataSince();
+        return holdingConnection(
+                () -> load(asOf == null || Sessions.holdUnsavedChanges()),
+                asOf == null ? read.cache.scheduler.now() : asOf);
+    }
+
+    /**
+     * The engine soon ends this caller's wait, because the load that it waits for may need its connection. Then one such
+     * caller on this instance runs the method. That one has a connection, so the others can safely go on waiting for it.
+     */
+    private @Nullable Object holdingConnection(Supplier<Loaded> load, @Nullable Duration asOf) {
+        Place first = read.places.get(0);
+        Duration arrived = read.cache.scheduler.now();
+        boolean mayWait = !read.mayBeInsideALoad() && !Transaction.isAnySuspended();
+        CompletableFuture<Boolean> mine = new CompletableFuture<>();
+        Supplier<Loaded> once = () -> {
+            CompletableFuture<Boolean> another = read.cache.connectedLoads.putIfAbsent(first.text(), mine);
+            boolean gaveUp = read.cache.scheduler.now().minus(arrived).compareTo(SHORT_WAIT) >= 0;
+            Result<Object> fresh =
+                    another != null && another != mine && gaveUp && mayWait ? freshAfter(another, first) : null;
+            return fresh != null && read.fits(fresh.value()) ? new Loaded(fresh.value(), List.of()) : load.get();
+        };
+        try {
+            return read.fetch(once, asOf);
+        } finally {
+            read.cache.connectedLoads.remove(first.text(), mine);
+            mine.complete(true);
+        }
+    }
+
+    private @Nullable Result<Object> freshAfter(CompletableFuture<Boolean> another, Place place) {
+        try {
+            return read.cache.scheduler.await(
+                            another, place.engine().properties().queryTimeout())
+                    ? place.engine().fetchIfFresh(place.text())
+                    : null;
+        } catch (UnavailableException interrupted) {
+            return null;
+        }
     }
 
     private @Nullable Object in(Transaction transaction) {
@@ -43,7 +89,7 @@ record SyncRead(Read read, Supplier<@Nullable Object> method) {
             return alone(transaction);
         }
         if (transaction.seesOnlyCommittedData()) {
-            return read.fetch(() -> run(transaction, null), transaction.began());
+            return holdingConnection(() -> run(transaction, null), transaction.began());
         }
         return transaction.mayHoldLease() ? leasedUntilCommit(transaction) : alone(transaction);
     }
@@ -98,6 +144,18 @@ record SyncRead(Read read, Supplier<@Nullable Object> method) {
 
     /** @param handover null if the value is shared at once */
     private Loaded run(Transaction transaction, @Nullable CompletableFuture<Loaded> handover) {
-        return transaction.load(read, () -> read.judge(read.running(method)), handover);
+        return transaction.load(read, () -> load(transaction.seesUnsavedChanges()), handover);
+    }
+
+    /** @param doubtful whether the session may give the method entities that are not as the database has them */
+    private Loaded load(boolean doubtful) {
+        Object value = read.running(method);
+        if (!doubtful) {
+            return read.judge(value);
+        }
+        read.cache.notices.once(
+                "What {} loads is not kept while its JPA session holds unsaved changes, or entities of unknown age.",
+                read.caller);
+        return new Loaded(value, List.of());
     }
 }

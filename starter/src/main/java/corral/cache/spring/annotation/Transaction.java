@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
@@ -35,15 +36,23 @@ final class Transaction implements TransactionSynchronization {
     /** @param version the key's, when the load began */
     private record Seen(@Nullable Object value, long version, Duration at) {}
 
-    private record Unshared(Loaded loaded, Duration cost, CompletableFuture<Loaded> handover) {}
+    private record Unshared(
+            Loaded loaded, Duration cost, CompletableFuture<Loaded> handover, BooleanSupplier unchanged) {}
+
+    /** How many transactions this thread has suspended. */
+    private static final ThreadLocal<Integer> suspended = ThreadLocal.withInitial(() -> 0);
 
     private final ThreadLocal<@Nullable Transaction> current;
     private final Scheduler scheduler;
     private final @Nullable Duration began;
+    private final boolean inheritsEntities;
     private final Set<NamedCache> cleared = new HashSet<>();
 
     /** A null is an eviction. */
     private final Map<Key, @Nullable ValueWrapper> writes = new LinkedHashMap<>();
+
+    /** For each put, whether the object that was put is still as it was. */
+    private final Map<Key, BooleanSupplier> putUnchanged = new HashMap<>();
 
     private final Map<Key, Seen> loads = new HashMap<>();
     private final List<Unshared> unshared = new ArrayList<>();
@@ -51,11 +60,31 @@ final class Transaction implements TransactionSynchronization {
     private @Nullable Duration committing;
     private boolean ended;
 
-    /** @param began null if that is not known, and then nothing that it loads is shared */
-    Transaction(ThreadLocal<@Nullable Transaction> current, Scheduler scheduler, @Nullable Duration began) {
+    /**
+     * @param began how old the data that it sees may be; null if that is not known, and then no load of its is shared
+     * @param inheritsEntities whether its session already held some, as under open-in-view
+     */
+    Transaction(
+            ThreadLocal<@Nullable Transaction> current,
+            Scheduler scheduler,
+            @Nullable Duration began,
+            boolean inheritsEntities) {
         this.scheduler = scheduler;
         this.current = current;
         this.began = began;
+        this.inheritsEntities = inheritsEntities;
+    }
+
+    /** A suspended transaction keeps its locks. */
+    static boolean isAnySuspended() {
+        return suspended.get() > 0;
+    }
+
+    /** Whether a query may return an entity with a change that the commit will not save. */
+    boolean seesUnsavedChanges() {
+        return inheritsEntities
+                && TransactionSynchronizationManager.isCurrentTransactionReadOnly()
+                && Sessions.holdUnsavedChanges();
     }
 
     @Nullable
@@ -127,12 +156,13 @@ final class Transaction implements TransactionSynchronization {
         }
         if (handover != null && mayShare()) {
             Duration cost = scheduler.now().minus(started);
-            unshared.add(new Unshared(new Loaded(copy.get(), loaded.keptIn()), cost, handover));
+            unshared.add(new Unshared(
+                    new Loaded(copy.get(), loaded.keptIn()), cost, handover, read.cache.watch(loaded.value())));
             leases.add(handover);
         } else if (handover != null) {
             read.cache.notices.once(
-                    "What {} loads in this transaction is not shared: it reads uncommitted data, or its manager is"
-                            + " not a bean.",
+                    "What {} loads in this transaction is not shared: it reads uncommitted data, its manager is"
+                            + " not a bean, or its session holds entities of unknown age.",
                     read.caller);
         }
         return loaded;
@@ -145,7 +175,8 @@ final class Transaction implements TransactionSynchronization {
         Key key = new Key(cache, text);
         loads.remove(key);
         if (writes.size() < MAX_KEYS || writes.containsKey(key)) {
-            writes.put(key, value);
+            writes.put(key, value == null ? null : cache.copyOf(value.get()));
+            putUnchanged.put(key, cache.watch(value == null ? null : value.get()));
         } else {
             clear(cache);
         }
@@ -154,6 +185,7 @@ final class Transaction implements TransactionSynchronization {
     void clear(NamedCache cache) {
         cleared.add(cache);
         writes.keySet().removeIf(key -> key.cache() == cache);
+        putUnchanged.keySet().removeIf(key -> key.cache() == cache);
         loads.keySet().removeIf(key -> key.cache() == cache);
     }
 
@@ -167,11 +199,13 @@ final class Transaction implements TransactionSynchronization {
 
     @Override
     public void suspend() {
+        suspended.set(suspended.get() + 1);
         current.remove();
     }
 
     @Override
     public void resume() {
+        suspended.set(suspended.get() - 1);
         current.set(this);
     }
 
@@ -221,11 +255,22 @@ final class Transaction implements TransactionSynchronization {
         }
         ended = true;
         cleared.forEach(cache -> cache.engine.clear());
+        putUnchanged.forEach((key, unchanged) -> {
+            if (writes.get(key) != null && !unchanged.getAsBoolean()) {
+                writes.put(key, null);
+            }
+        });
         writes.forEach((key, value) -> key.cache().writeNow(key.text(), value, committing));
         for (Unshared load : unshared) {
             // What was loaded before a write may be a state that was never committed.
             if (load.loaded().keptIn().stream().anyMatch(place -> hasChanged(place.cache(), place.text()))) {
                 load.handover().complete(Loaded.WITHHELD);
+            } else if (!load.unchanged().getAsBoolean()) {
+                load.handover().complete(Loaded.WITHHELD);
+                NamedCache cache = load.loaded().keptIn().get(0).cache();
+                cache.notices.once(
+                        "Cache '{}' does not keep a value that was changed between its load and the commit.",
+                        cache.name());
             } else if (!load.handover().complete(load.loaded())) {
                 load.loaded().keptIn().forEach(place -> fill(place, load));
             }

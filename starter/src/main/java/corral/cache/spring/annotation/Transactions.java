@@ -22,6 +22,9 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
     @SuppressWarnings("ThreadLocalUsage") // Each application has its own, for its own clock.
     private final ThreadLocal<@Nullable Transaction> current = new ThreadLocal<>();
 
+    @SuppressWarnings("ThreadLocalUsage") // The same.
+    private final ThreadLocal<@Nullable Duration> requestBegan = new ThreadLocal<>();
+
     private final Scheduler scheduler;
     private final ObjectProvider<PlatformTransactionManager> managers;
 
@@ -46,15 +49,29 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
     @Override
     public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
         if (failure == null && current.get() == null && isActive()) {
-            join(scheduler.now());
+            join(seesDataSince(), Sessions.holdEntities());
         }
+    }
+
+    void beginRequest() {
+        requestBegan.set(scheduler.now());
+    }
+
+    void endRequest() {
+        requestBegan.remove();
+    }
+
+    /** How old the data may be that a query on this thread returns, outside a transaction. Null if that is not known. */
+    @Nullable
+    Duration seesDataSince() {
+        return Sessions.holdEntities() ? requestBegan.get() : scheduler.now();
     }
 
     @Nullable
     Transaction current() {
         Transaction known = current.get();
         if (known == null) {
-            return isActive() ? join(null) : null;
+            return isActive() ? join(null, false) : null;
         }
         return known.isOpen() ? known : null;
     }
@@ -64,8 +81,8 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
         return known != null && known.isOpen() && known.hasChanged(cache, key);
     }
 
-    private Transaction join(@Nullable Duration began) {
-        Transaction transaction = new Transaction(current, scheduler, began);
+    private Transaction join(@Nullable Duration began, boolean inheritsEntities) {
+        Transaction transaction = new Transaction(current, scheduler, began, inheritsEntities);
         TransactionSynchronizationManager.registerSynchronization(transaction);
         current.set(transaction);
         return transaction;

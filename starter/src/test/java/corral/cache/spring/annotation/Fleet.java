@@ -45,7 +45,7 @@ final class Fleet {
     });
 
     static final RedisServer REDIS = RedisServer.start();
-    private static final Database DATABASE = PostgresServer.shared().createDatabase();
+    static final Database DATABASE = PostgresServer.shared().createDatabase();
     private static final AtomicInteger ITEMS = new AtomicInteger();
     private static final Map<Kind, Fleet> STARTED = new ConcurrentHashMap<>();
 
@@ -91,6 +91,12 @@ final class Fleet {
 
         TransactionTemplate transaction() {
             return new TransactionTemplate(bean(PlatformTransactionManager.class));
+        }
+
+        TransactionTemplate readOnlyTransaction() {
+            TransactionTemplate template = transaction();
+            template.setReadOnly(true);
+            return template;
         }
 
         Cache cache(String name) {

@@ -6,7 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import corral.cache.codec.Keys;
 import corral.cache.internal.Engine;
 import corral.support.Eventually;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -174,6 +176,20 @@ class TransactionsTest {
 
             assertThat(fleet.queries.count(id)).isEqualTo(round);
         }
+    }
+
+    @Test
+    void aHerdInReadOnlyTransactionsRunsASlowQueryOnceOnEachInstance() {
+        Runnable release = fleet.queries.hold();
+        List<CompletableFuture<Integer>> herd = fleet.herd(
+                8,
+                shop -> (shop == here ? fleet.a : fleet.b).readOnlyTransaction().execute(status -> shop.price(id)));
+        // The second query starts when the first two seconds of waiting are over.
+        fleet.queries.awaitHeld(2);
+        CompletableFuture.runAsync(release, CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS));
+
+        assertThat(Fleet.results(herd)).containsOnly(100);
+        assertThat(fleet.queries.count(id)).isEqualTo(2);
     }
 
     /** T1 commits 200, T2 commits and puts 300, and only then does T1 come to its put. */
