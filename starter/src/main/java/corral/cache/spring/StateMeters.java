@@ -14,6 +14,7 @@ import java.util.function.Supplier;
 record StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
 
     void bind() {
+        new BootMeters(cache).bindTo(registry);
         for (String name : cache.strategies()) {
             flag("strategy", "the strategy in force", () -> cache.strategy().equals(name), "strategy", name);
         }

@@ -1,11 +1,9 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.internal.Engine;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.SmartInitializingSingleton;
@@ -18,7 +16,6 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
     private final List<String> initialNames;
     private final Function<String, NamedCache> make;
     private final Function<String, Cache> standIn;
-    private final Consumer<Engine<?>> meter;
     private final Map<String, Cache> caches = new ConcurrentHashMap<>();
     private final Notices notices = new Notices();
 
@@ -26,12 +23,10 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
     CorralCacheManager(
             List<String> initialNames,
             Function<String, NamedCache> make,
-            Function<String, Cache> standIn,
-            Consumer<Engine<?>> meter) {
+            Function<String, Cache> standIn) {
         this.initialNames = initialNames;
         this.make = make;
         this.standIn = standIn;
-        this.meter = meter;
     }
 
     @Override
@@ -53,13 +48,7 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
             notices.once("Nothing is cached in '{}'. {}", name, cannotBeMade.getMessage());
             return standIn.apply(name);
         }
-        Cache made = new CorralCache(named, null);
-        known = caches.putIfAbsent(name, made);
-        if (known != null) {
-            return known;
-        }
-        meter.accept(named.engine);
-        return made;
+        return caches.computeIfAbsent(name, absent -> new CorralCache(named, null));
     }
 
     @Override

@@ -2,11 +2,9 @@ package corral.cache.spring.annotation;
 
 import corral.cache.Scheduler;
 import corral.cache.codec.ObjectCodecs;
-import corral.cache.internal.Engine;
 import corral.cache.spring.CacheSettings;
 import corral.cache.spring.Caches;
 import corral.cache.spring.CorralAutoConfiguration;
-import io.micrometer.core.instrument.MeterRegistry;
 import java.util.List;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
@@ -97,14 +95,12 @@ public final class CorralCachingAutoConfiguration {
                 Scheduler scheduler,
                 Transactions transactions,
                 Environment environment,
-                BeanFactory beans,
-                ObjectProvider<Metering> metering) {
+                BeanFactory beans) {
             HostSettings host = new HostSettings(environment, caches, beans);
             return new CorralCacheManager(
                     host.cacheNames(),
                     name -> new NamedCache(name, caches, host.forCache(name), codecs, scheduler, transactions),
-                    name -> new EvictingCache(name, caches),
-                    engine -> metering.ifAvailable(meters -> meters.bind(engine)));
+                    name -> new EvictingCache(name, caches));
         }
 
         @Configuration(proxyBeanMethods = false)
@@ -115,21 +111,6 @@ public final class CorralCachingAutoConfiguration {
             RequestStartFilter corralRequestStartFilter(Transactions transactions) {
                 return new RequestStartFilter(transactions);
             }
-        }
-    }
-
-    /** Behind an interface, because the host may not have Micrometer. */
-    interface Metering {
-        void bind(Engine<?> engine);
-    }
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(MeterRegistry.class)
-    static class WithMicrometer {
-
-        @Bean
-        Metering corralBootMeters(ObjectProvider<MeterRegistry> registries) {
-            return engine -> registries.ifUnique(registry -> new BootMeters(engine).bindTo(registry));
         }
     }
 

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import corral.cache.Corral;
 import corral.support.Eventually;
 import corral.support.Http;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -109,6 +110,17 @@ class HostTest {
         assertThat(Http.send("DELETE", port, "/actuator/caches/late", "").join().status())
                 .isEqualTo(204);
         Eventually.until(() -> fleet.b.cache("late").get(id) == null);
+    }
+
+    @Test
+    void theTypedApisHitsAreCountedToo() {
+        var typed = fleet.a.bean(Corral.class).cache("counted", String.class);
+        for (int i = 0; i < 3; i++) {
+            typed.get(id, key -> "value");
+        }
+
+        assertThat(fleet.a.bean(MeterRegistry.class).get("cache.gets").tags("cache", "counted", "result", "hit").functionCounter().count())
+                .isEqualTo(2);
     }
 
     @Test

@@ -1,4 +1,4 @@
-package corral.cache.spring.annotation;
+package corral.cache.spring;
 
 import corral.cache.internal.Engine;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -42,6 +42,6 @@ final class BootMeters extends CacheMeterBinder<Engine<?>> {
 
     @Override
     protected void bindImplementationSpecificMetrics(MeterRegistry registry) {
-        // Corral's own meters are bound with the engine, for the typed API too.
+        // Those are in StateMeters and EventMeters.
     }
 }
