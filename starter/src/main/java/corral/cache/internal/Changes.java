@@ -3,9 +3,11 @@ package corral.cache.internal;
 import corral.cache.Scheduler;
 import corral.cache.internal.Change.Kind;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Carries invalidations and refresh marks to the fleet and from it, and queues those that the store refuses. */
@@ -13,6 +15,8 @@ final class Changes<V> {
 
     /** Past this many, a change is queued for all keys instead. */
     static final int MAX_QUEUED = 10_000;
+
+    private static final int MAX_RECENT = 16;
 
     private record Queued(Kind kind, @Nullable String key) {}
 
@@ -33,6 +37,9 @@ final class Changes<V> {
     private volatile boolean caughtUp;
 
     private volatile @Nullable Heard latest;
+
+    /** The last few that were the latest, newest first. One call may make several changes. */
+    private volatile List<Heard> recent = List.of();
 
     Changes(Store store, NearCache<V> near, Scheduler scheduler) {
         this.scheduler = scheduler;
@@ -73,8 +80,19 @@ final class Changes<V> {
         }
         Heard before = latest;
         if (change.kind() == Kind.INVALIDATED && (before == null || change.at() > before.storeTime())) {
-            latest = new Heard(key, change.at(), scheduler.now());
+            Heard heard = new Heard(key, change.at(), scheduler.now());
+            latest = heard;
+            recent = Stream.concat(Stream.of(heard), recent.stream().limit(MAX_RECENT - 1))
+                    .toList();
         }
+    }
+
+    /** Whether a time in the store may be later than a time on this instance's clock, given the store's last reply. */
+    boolean mayBeAfter(long storeTime, Duration time, long storeNow) {
+        return storeTime > storeNow - scheduler.now().minus(time).toNanos() / 1000
+                && recent.stream()
+                        .noneMatch(heard ->
+                                heard.storeTime() >= storeTime && heard.when().compareTo(time) <= 0);
     }
 
     /**

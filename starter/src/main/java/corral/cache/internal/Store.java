@@ -73,8 +73,12 @@ public interface Store {
     /** Records an invalidation or a mark, for one key or with null for all, and returns its time. */
     long record(Change.Kind kind, @Nullable String key);
 
-    /** The end of a put. If the entry was not stored, the key was only invalidated. */
-    record Put(long invalidatedAt, boolean stored) {}
+    /**
+     * The end of a put. If the entry was not stored, the key was only invalidated.
+     *
+     * @param previous the time of the key's invalidation before this one, or 0
+     */
+    record Put(long invalidatedAt, boolean stored, long previous) {}
 
     /**
      * Records an invalidation, and stores the entry with a stamp just after it.

@@ -31,6 +31,10 @@ record Writes<V>(Entries<V> entries, Loads<V> loads, Scheduler scheduler) {
             if (!put.stored()) {
                 return true;
             }
+            // The store went by an age that was already too small when it arrived.
+            if (asOf != null && entries.changes().mayBeAfter(put.previous(), asOf, put.invalidatedAt())) {
+                return entries.changes().send(Kind.INVALIDATED, state.key);
+            }
             stamp = put.invalidatedAt() + 1;
         } catch (StoreException away) {
             entries.changes().enqueue(Kind.INVALIDATED, state.key);

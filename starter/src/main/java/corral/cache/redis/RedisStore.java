@@ -81,7 +81,7 @@ public final class RedisStore implements Store {
     @Override
     public Put put(String key, StoredEntry entry, Duration keepFor, Duration age) {
         Reply reply = change(Kind.INVALIDATED, key, EntryFormat.body(entry), keepFor, age);
-        return new Put(reply.number(0), reply.number(2) == 1);
+        return new Put(reply.number(0), reply.number(2) == 1, reply.number(4));
     }
 
     @Override

@@ -18,4 +18,4 @@ end
 local message = ARGV[1] .. whole(at) .. ' ' .. key
 local published = redis.pcall('PUBLISH', channel, message)
 local logged = KEYS[5] and append(KEYS[5], message, remember_for) or ''
-return {at, type(published) == 'table' and published.err or '', storing and 1 or 0, logged}
+return {at, type(published) == 'table' and published.err or '', storing and 1 or 0, logged, invalidated}

@@ -20,10 +20,7 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
     private final Notices notices = new Notices();
 
     /** @param standIn is used for a name whose cache cannot be made */
-    CorralCacheManager(
-            List<String> initialNames,
-            Function<String, NamedCache> make,
-            Function<String, Cache> standIn) {
+    CorralCacheManager(List<String> initialNames, Function<String, NamedCache> make, Function<String, Cache> standIn) {
         this.initialNames = initialNames;
         this.make = make;
         this.standIn = standIn;

@@ -119,7 +119,12 @@ class HostTest {
             typed.get(id, key -> "value");
         }
 
-        assertThat(fleet.a.bean(MeterRegistry.class).get("cache.gets").tags("cache", "counted", "result", "hit").functionCounter().count())
+        assertThat(fleet.a
+                        .bean(MeterRegistry.class)
+                        .get("cache.gets")
+                        .tags("cache", "counted", "result", "hit")
+                        .functionCounter()
+                        .count())
                 .isEqualTo(2);
     }
 

@@ -219,6 +219,19 @@ class TransactionsTest {
         assertThat(here.price(id)).isEqualTo(300);
     }
 
+    /** Redis is told the value's age, which is out of date by as long as the put takes to get there. */
+    @Test
+    void theEarlierOfTwoRacingPutsDoesNotWinByArrivingLate() {
+        here.saveThen(id, 200, () -> {
+            Fleet.inBackground(() -> there.save(id, 300)).join();
+            fleet.network.freeze();
+            CompletableFuture.runAsync(
+                    fleet.network::heal, CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS));
+        });
+
+        assertThat(here.price(id)).isEqualTo(300);
+    }
+
     private void write(String how, int price) {
         switch (how) {
             case "evict" -> here.change(id, price);
