@@ -134,6 +134,37 @@ class FailuresTest {
     }
 
     @Test
+    void anErrorArrivesUnchangedAndFreesTheLease() {
+        Error error = new AssertionError("The method broke");
+        for (Shop shop : List.of(here, there)) {
+            assertThatThrownBy(() -> shop.around(id, () -> {
+                        throw error;
+                    }))
+                    .isSameAs(error);
+        }
+
+        assertThat(Fleet.inBackground(() -> here.price(id)).join()).isEqualTo(100);
+    }
+
+    @Test
+    void anInterruptedThreadsEvictionReachesTheFleet() {
+        here.price(id);
+        there.price(id);
+        fleet.setPrice(id, 200);
+
+        Thread.currentThread().interrupt();
+        try {
+            here.evict(id);
+        } finally {
+            assertThat(Thread.interrupted()).isTrue();
+        }
+
+        assertThat(here.price(id)).isEqualTo(200);
+        Eventually.until(() -> there.price(id) == 200);
+        fleet.heal();
+    }
+
+    @Test
     void anEvictionWhileRedisIsAwayAppliesHereAtOnceAndThereLater() {
         here.price(id);
         there.price(id);

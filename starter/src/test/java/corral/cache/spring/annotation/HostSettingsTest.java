@@ -13,6 +13,7 @@ import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.LazyInitializationBeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
 import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
@@ -70,6 +71,20 @@ class HostSettingsTest {
             assertThat(catalogue.put("a")).isEqualTo(catalogue.plain("a"));
             assertThat(catalogue.both("b")).isEqualTo(catalogue.second("b"));
         });
+    }
+
+    @Test
+    void lazyInitializationChangesNothing(CapturedOutput log) {
+        host.withInitializer(context ->
+                        context.addBeanFactoryPostProcessor(new LazyInitializationBeanFactoryPostProcessor()))
+                .run(context -> {
+                    Catalogue catalogue = context.getBean(Catalogue.class);
+
+                    assertThat(catalogue.plain("a")).isEqualTo(catalogue.plain("a"));
+                    assertThat(log)
+                            .containsOnlyOnce("Corral serves the cache annotations")
+                            .doesNotContain("protects only");
+                });
     }
 
     @Test

@@ -186,7 +186,7 @@ class TransactionsTest {
                 shop -> (shop == here ? fleet.a : fleet.b).readOnlyTransaction().execute(status -> shop.price(id)));
         // The second query starts when the first two seconds of waiting are over.
         fleet.queries.awaitHeld(2);
-        CompletableFuture.runAsync(release, CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS));
+        var unused = CompletableFuture.runAsync(release, CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS));
 
         assertThat(Fleet.results(herd)).containsOnly(100);
         assertThat(fleet.queries.count(id)).isEqualTo(2);
@@ -225,7 +225,7 @@ class TransactionsTest {
         here.saveThen(id, 200, () -> {
             Fleet.inBackground(() -> there.save(id, 300)).join();
             fleet.network.freeze();
-            CompletableFuture.runAsync(
+            var unused = CompletableFuture.runAsync(
                     fleet.network::heal, CompletableFuture.delayedExecutor(100, TimeUnit.MILLISECONDS));
         });
 
