@@ -1,31 +1,29 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.internal.Engine;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
-import org.springframework.cache.support.NoOpCache;
 
 /** Makes a cache for each name that the annotations use, when it is first used. */
 final class CorralCacheManager implements CacheManager, SmartInitializingSingleton {
 
     private final List<String> initialNames;
     private final Function<String, NamedCache> make;
-    private final Consumer<Engine<?>> meter;
+    private final Function<String, Cache> standIn;
     private final Map<String, Cache> caches = new ConcurrentHashMap<>();
     private final Notices notices = new Notices();
 
-    CorralCacheManager(List<String> initialNames, Function<String, NamedCache> make, Consumer<Engine<?>> meter) {
+    /** @param standIn is used for a name whose cache cannot be made */
+    CorralCacheManager(List<String> initialNames, Function<String, NamedCache> make, Function<String, Cache> standIn) {
         this.initialNames = initialNames;
         this.make = make;
-        this.meter = meter;
+        this.standIn = standIn;
     }
 
     @Override
@@ -45,15 +43,9 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
             named = make.apply(name);
         } catch (IllegalArgumentException cannotBeMade) {
             notices.once("Nothing is cached in '{}'. {}", name, cannotBeMade.getMessage());
-            return new NoOpCache(name);
+            return standIn.apply(name);
         }
-        Cache made = new CorralCache(named, null);
-        known = caches.putIfAbsent(name, made);
-        if (known != null) {
-            return known;
-        }
-        meter.accept(named.engine);
-        return made;
+        return caches.computeIfAbsent(name, absent -> new CorralCache(named, null));
     }
 
     @Override

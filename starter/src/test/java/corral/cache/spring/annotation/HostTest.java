@@ -2,8 +2,10 @@ package corral.cache.spring.annotation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import corral.cache.Corral;
 import corral.support.Eventually;
 import corral.support.Http;
+import io.micrometer.core.instrument.MeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -25,6 +27,29 @@ class HostTest {
 
         assertThat(fleet.queries.count(id)).isEqualTo(1);
         assertThat(fleet.a.bean(CacheManager.class)).isInstanceOf(CorralCacheManager.class);
+    }
+
+    @Test
+    void aWriteReachesACacheThatTheTypedApiHolds() {
+        var typed = fleet.a.bean(Corral.class).cache("typed", String.class);
+        Cache annotated = fleet.a.cache("typed");
+        List<Runnable> writes = List.of(
+                () -> annotated.evict("7"),
+                () -> annotated.evict(7L),
+                () -> annotated.evictIfPresent("7"),
+                () -> annotated.put("7", 1),
+                annotated::clear,
+                annotated::invalidate,
+                () -> fleet.a.transaction().executeWithoutResult(status -> {
+                    annotated.evict("7");
+                    typed.put("7", "read before the commit");
+                }));
+        for (Runnable write : writes) {
+            typed.put("7", "old");
+            write.run();
+
+            assertThat(typed.get("7", key -> "new")).isEqualTo("new");
+        }
     }
 
     @Test
@@ -85,6 +110,22 @@ class HostTest {
         assertThat(Http.send("DELETE", port, "/actuator/caches/late", "").join().status())
                 .isEqualTo(204);
         Eventually.until(() -> fleet.b.cache("late").get(id) == null);
+    }
+
+    @Test
+    void theTypedApisHitsAreCountedToo() {
+        var typed = fleet.a.bean(Corral.class).cache("counted", String.class);
+        for (int i = 0; i < 3; i++) {
+            typed.get(id, key -> "value");
+        }
+
+        assertThat(fleet.a
+                        .bean(MeterRegistry.class)
+                        .get("cache.gets")
+                        .tags("cache", "counted", "result", "hit")
+                        .functionCounter()
+                        .count())
+                .isEqualTo(2);
     }
 
     @Test
