@@ -50,7 +50,8 @@ final class ChangeLog {
 
     void append(Kind kind, String key, long at) {
         String message = Messages.start(kind) + at + " " + key;
-        appended(redis.run(Script.APPEND, List.of(keys.log()), message, rememberMillis()).text(0));
+        appended(redis.run(Script.APPEND, List.of(keys.log()), message, rememberMillis())
+                .text(0));
     }
 
     void appended(String id) {

@@ -8,9 +8,9 @@ import corral.cache.UnavailableException;
 import corral.support.Eventually;
 import io.lettuce.core.AclSetuserArgs;
 import io.lettuce.core.SetArgs;
-import java.util.concurrent.TimeUnit;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 
 class TroubledLoaderTest extends NodesTest {
