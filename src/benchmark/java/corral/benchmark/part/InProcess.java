@@ -138,7 +138,10 @@ final class InProcess {
     private static Turns takeTurns(Bench bench, List<String> caches, String path, String... settings) {
         try (Shops shops = new Shops(bench, caches, settings)) {
             return new Turns(
-                    bench, shops.allAt(path), bench.form().turn(), bench.form().compile());
+                    bench,
+                    shops.allAt(path),
+                    bench.form().turn(),
+                    bench.form().compile().multipliedBy(3));
         }
     }
 

@@ -55,9 +55,14 @@ final class Shops implements AutoCloseable {
         }
     }
 
+    /** They warm up with two clients, because 32 would leave the compiler no share of two cores. */
     List<Turns.Entrant> allAt(String path) {
         return fleets.keySet().stream()
-                .map(cache -> new Turns.Entrant(cache, fleet(cache), turn -> ask(cache, path + "?length=" + turn)))
+                .map(cache -> new Turns.Entrant(
+                        cache,
+                        fleet(cache),
+                        turn -> ask(cache, path + "?clients=2&length=" + turn),
+                        turn -> ask(cache, path + "?clients=32&length=" + turn)))
                 .toList();
     }
 

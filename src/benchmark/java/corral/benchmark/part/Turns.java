@@ -21,7 +21,12 @@ final class Turns {
         Map<String, Double> run(Duration length);
     }
 
-    record Entrant(String name, Fleet fleet, Trial trial) {}
+    record Entrant(String name, Fleet fleet, Trial warmUp, Trial trial) {
+
+        Entrant(String name, Fleet fleet, Trial trial) {
+            this(name, fleet, trial, trial);
+        }
+    }
 
     private final ListMultimap<String, Map<String, Double>> results = ArrayListMultimap.create();
     private final List<String> stillCompiling = new ArrayList<>();
@@ -77,7 +82,7 @@ final class Turns {
                 return;
             }
             before = after;
-            entrant.trial().run(turn);
+            entrant.warmUp().run(turn);
             after = compileMillis(entrant);
         } while (after - before > turn.toMillis() / 5.0);
     }

@@ -21,9 +21,9 @@ final class Clients {
     }
 
     /** The call is given its client's number. */
-    static Calls callFor(Duration length, IntConsumer call) {
+    static Calls callFor(int clients, Duration length, IntConsumer call) {
         long end = System.nanoTime() + length.toNanos();
-        return run(client -> {
+        return run(clients, client -> {
             int calls = 0;
             for (; System.nanoTime() - end < 0; calls++) {
                 call.accept(client);
@@ -35,7 +35,7 @@ final class Clients {
     /** Makes one call for each key from 0 up to the count. */
     static Calls callForEach(int keys, IntConsumer call) {
         AtomicInteger next = new AtomicInteger();
-        return run(client -> {
+        return run(COUNT, client -> {
             int calls = 0;
             for (int key = next.getAndIncrement(); key < keys; key = next.getAndIncrement(), calls++) {
                 call.accept(key);
@@ -44,9 +44,9 @@ final class Clients {
         });
     }
 
-    private static Calls run(IntUnaryOperator client) {
+    private static Calls run(int threads, IntUnaryOperator client) {
         long start = System.nanoTime();
-        List<CompletableFuture<Integer>> clients = IntStream.range(0, COUNT)
+        List<CompletableFuture<Integer>> clients = IntStream.range(0, threads)
                 .mapToObj(number -> CompletableFuture.supplyAsync(
                         () -> client.applyAsInt(number), task -> new Thread(task).start()))
                 .toList();

@@ -42,9 +42,9 @@ final class Mix {
         Clients.callForEach(Catalog.ROWS, key -> instanceOf(key).catalog().item(keys.get(key)));
     }
 
-    Map<String, Double> measure(Duration length) {
+    Map<String, Double> measure(int clients, Duration length) {
         Catalog.QUERIES.reset();
-        Clients.Calls calls = Clients.callFor(length, client -> call());
+        Clients.Calls calls = Clients.callFor(clients, length, client -> call());
         double millions = calls.count() / 1e6;
         return Map.of(
                 "rate", calls.perSecond(),

@@ -55,10 +55,10 @@ class ShopController {
     }
 
     @PostMapping("/first")
-    Map<String, Double> firstReads(@RequestParam Duration length) {
+    Map<String, Double> firstReads(@RequestParam int clients, @RequestParam Duration length) {
         Catalog.QUERIES.reset();
         LongAdder refused = new LongAdder();
-        Clients.Calls calls = Clients.callFor(length, client -> {
+        Clients.Calls calls = Clients.callFor(clients, length, client -> {
             try {
                 requireNonNull(read.apply(catalog, Long.toString(newKey.getAndIncrement())));
             } catch (UnavailableException refusal) {
@@ -72,8 +72,8 @@ class ShopController {
     }
 
     @PostMapping("/mix")
-    Map<String, Double> mix(@RequestParam Duration length) {
-        return mix.get().measure(length);
+    Map<String, Double> mix(@RequestParam int clients, @RequestParam Duration length) {
+        return mix.get().measure(clients, length);
     }
 
     @PostMapping("/writes")

@@ -13,7 +13,12 @@ public interface Scheduler {
     }
 
     /** A monotonic clock, whose origin means nothing. The cache never reads a wall clock. */
-    Duration now();
+    default Duration now() {
+        return Duration.ofNanos(nanoTime());
+    }
+
+    /** The same clock as a plain number, so that a hit allocates nothing. */
+    long nanoTime();
 
     /** A draw from [0, 1). */
     double random();

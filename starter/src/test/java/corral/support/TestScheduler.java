@@ -28,8 +28,8 @@ public final class TestScheduler extends SystemScheduler {
     }
 
     @Override
-    public Duration now() {
-        return now;
+    public long nanoTime() {
+        return now.toNanos();
     }
 
     @Override

@@ -50,6 +50,19 @@ final class Copy<V> implements Entry {
                 this.bornAt + strategy.plainHitFor(this, settings.properties()).toNanos();
     }
 
+    /** The same copy under another stamp. */
+    Copy(Copy<V> other, long stamp) {
+        this.stamp = stamp;
+        this.bornAt = other.bornAt;
+        this.freshFor = other.freshFor;
+        this.cost = other.cost;
+        this.strategy = other.strategy;
+        this.plainHitUntil = other.plainHitUntil;
+        this.value = other.value;
+        this.bytes = other.bytes;
+        this.weight = other.weight;
+    }
+
     /** The value, which the caller may keep and change. */
     @Nullable
     V value(Codec<V> codec) {

@@ -84,7 +84,7 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public @Nullable V get(String key, Loader<V> loader) {
-        Copy<V> hit = settings.properties().detailedMetrics() ? null : plainHit(key, scheduler.now());
+        Copy<V> hit = settings.properties().detailedMetrics() ? null : plainHit(key, scheduler.nanoTime());
         return hit != null ? hit.value(codec) : fetch(key, loader).value();
     }
 
@@ -97,7 +97,7 @@ public final class Engine<V> implements Cache<V> {
         Settings inForce = settings;
         Duration arrived = scheduler.now();
         try {
-            Copy<V> hit = plainHit(key, arrived);
+            Copy<V> hit = plainHit(key, arrived.toNanos());
             Result<V> result = hit != null ? hitOf(hit, arrived) : ask(key, load, inForce, arrived);
             if (result.outcome() != Outcome.HIT || inForce.properties().detailedMetrics()) {
                 listener.answered(
@@ -120,7 +120,7 @@ public final class Engine<V> implements Cache<V> {
     /** The result if it is a plain hit in this instance's memory, and otherwise null. It never blocks. */
     public @Nullable Result<V> fetchIfPlainHit(String key) {
         Duration now = scheduler.now();
-        Copy<V> hit = plainHit(key, now);
+        Copy<V> hit = plainHit(key, now.toNanos());
         return hit == null ? null : hitOf(hit, now);
     }
 
@@ -289,10 +289,10 @@ public final class Engine<V> implements Cache<V> {
         }
     }
 
-    private @Nullable Copy<V> plainHit(String key, Duration now) {
+    private @Nullable Copy<V> plainHit(String key, long now) {
         KeyState<V> state = near.read(key);
         Copy<V> copy = state == null ? null : state.unchangedCopy();
-        if (copy == null || !copy.isPlainHit(settings.strategy(), now.toNanos())) {
+        if (copy == null || !copy.isPlainHit(settings.strategy(), now)) {
             return null;
         }
         counts.hits.increment();

@@ -12,9 +12,4 @@ import org.jspecify.annotations.Nullable;
  * @param cost how long the load took
  */
 @SuppressWarnings("ArrayRecordComponent") // It only carries the bytes, and is never compared.
-public record StoredEntry(byte @Nullable [] bytes, long stamp, Duration freshFor, Duration cost) {
-
-    public StoredEntry withStamp(long newStamp) {
-        return new StoredEntry(bytes, newStamp, freshFor, cost);
-    }
-}
+public record StoredEntry(byte @Nullable [] bytes, long stamp, Duration freshFor, Duration cost) {}

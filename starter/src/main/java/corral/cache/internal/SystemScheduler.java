@@ -35,8 +35,8 @@ public class SystemScheduler implements Scheduler, AutoCloseable {
     private final ScheduledThreadPoolExecutor clock = new ScheduledThreadPoolExecutor(1, threads("cache-clock-"));
 
     @Override
-    public Duration now() {
-        return Duration.ofNanos(System.nanoTime());
+    public long nanoTime() {
+        return System.nanoTime();
     }
 
     @Override

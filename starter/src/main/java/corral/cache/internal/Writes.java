@@ -12,10 +12,11 @@ record Writes<V>(Entries<V> entries, Loads<V> loads, Scheduler scheduler) {
     boolean put(KeyState<V> state, @Nullable V value, @Nullable Duration asOf, Settings settings) {
         Duration now = scheduler.now();
         StoredEntry entry;
+        Copy<V> copy;
         try {
             entry = loads.entryOf(value, 0, Duration.ZERO, settings);
-            // Decoded once here, so that a value which cannot be read back is refused before Redis has it.
-            Copy<V> unused = new Copy<>(entry, now, entries.codec(), settings);
+            // Decoded first, so that a value which cannot be read back is refused before Redis has it.
+            copy = new Copy<>(entry, now, entries.codec(), settings);
         } catch (RuntimeException cannotEncode) {
             entries.changes().send(Kind.INVALIDATED, state.key);
             throw new IllegalArgumentException(
@@ -41,7 +42,7 @@ record Writes<V>(Entries<V> entries, Loads<V> loads, Scheduler scheduler) {
             stamp = state.nextStamp();
             recorded = false;
         }
-        entries.near().keep(state, new Copy<>(entry.withStamp(stamp), now, entries.codec(), settings));
+        entries.near().keep(state, new Copy<>(copy, stamp));
         if (recorded) {
             state.knownStamp = stamp;
         }

@@ -9,8 +9,8 @@ import java.util.concurrent.atomic.AtomicBoolean;
 record SimulatedScheduler(World world, World.Jvm process, Duration skew, double threadShortage) implements Scheduler {
 
     @Override
-    public Duration now() {
-        return world.now().plus(skew);
+    public long nanoTime() {
+        return world.now().plus(skew).toNanos();
     }
 
     @Override

@@ -13,8 +13,8 @@ final class Clock extends SystemScheduler {
     private volatile Duration added = Duration.ZERO;
 
     @Override
-    public Duration now() {
-        return super.now().plus(added);
+    public long nanoTime() {
+        return super.nanoTime() + added.toNanos();
     }
 
     @Override
