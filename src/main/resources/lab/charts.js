@@ -1,6 +1,6 @@
 // The four charts. Their legends give the values of one second: the chosen one, or else the latest.
 import { BAD, FONT, INK, PENDING, drawBackdrop, spanOf, timeOf } from './backdrop.js';
-import { $, count, element, millis, write } from './page.js';
+import { $, count, element, millis, percent, write } from './page.js';
 
 export const WINDOW_SECONDS = 200;
 
@@ -27,12 +27,12 @@ function percentile(name, field, share, style) {
   };
 }
 
-/** Each bar is as tall as itself and those after it, which are drawn over it. */
+/** Shares of a second's requests. Each bar is as tall as itself and those after it, which are drawn over it. */
 function stacked(parts) {
   return parts.map(([name, colour, part], i) => ({
     name,
     ...bars(colour),
-    value: sample => parts.slice(i).reduce((total, [, , below]) => total + below(sample), 0),
+    value: sample => parts.slice(i).reduce((total, [, , below]) => total + below(sample), 0) / sample.requests || null,
     text: sample => count(part(sample)),
   }));
 }
@@ -53,10 +53,11 @@ const charts = [
   }),
   chart('requests', {
     height: 80,
-    scale: { range: (_, __, max) => [0, Math.max(4, max * 1.05)] },
-    format: count,
+    scale: { range: () => [0, 1] },
+    ticks: [0, 0.5, 1],
+    format: percent,
     series: stacked([
-      ['from the cache', '#b9c0cb', sample => sample.requests - sample.waited - sample.pending - sample.errors],
+      ['from the cache', '#cfd4dc', sample => sample.requests - sample.waited - sample.pending - sample.errors],
       ['waited', INK, sample => sample.waited],
       ['not answered yet', PENDING, sample => sample.pending],
       ['failed', BAD, sample => sample.errors],
@@ -115,7 +116,7 @@ function chart(id, { height, scale, ticks, format, series, labelled = false, tim
     scales: { x: { range: (_, first, last) => [Math.min(first - 0.5, last - 60), last + 0.5] }, y: scale },
     axes: [
       { ...axis, show: timeAxis, size: 24, space: 90, grid: { show: false }, values: '{HH}:{mm}:{ss}' },
-      { ...axis, size: 56, ...(ticks && { splits: () => ticks, filter: (_, all) => all }), values: (_, all) => all.map(format) },
+      { ...axis, size: 56, ...(ticks && { splits: (_, __, ___, max) => ticks.filter(tick => tick <= max), filter: (_, all) => all }), values: (_, all) => all.map(format) },
     ],
     series: [{}, ...series.map(({ stroke, fill, width, paths }) =>
       ({ stroke, fill, width, ...(paths && { paths }), points: { show: false } }))],

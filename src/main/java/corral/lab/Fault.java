@@ -33,7 +33,7 @@ enum Fault {
             "Invalidate ten times a second",
             "busy writer",
             "For 15 s a writer keeps invalidating eu, so nearly every reader waits. Under layered that costs"
-                    + " about one query at a time, and a wait of up to two queries.",
+                    + " one query at a time.",
             Duration.ofSeconds(15)),
     INVALIDATE(
             "Invalidate all",
