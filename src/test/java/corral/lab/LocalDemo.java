@@ -13,7 +13,10 @@ import org.springframework.boot.autoconfigure.SpringBootApplication;
 @SpringBootApplication(proxyBeanMethods = false)
 public class LocalDemo {
 
+    private static volatile boolean stopping;
+
     public static void main(String[] args) {
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> stopping = true));
         try {
             start(DemoOptions.parse(args));
         } catch (IllegalArgumentException e) {
@@ -54,6 +57,9 @@ public class LocalDemo {
 
     @SuppressWarnings("SystemExitOutsideMain") // runs the hooks that stop whatever has started
     private static void fail(String reason) {
+        if (stopping) {
+            return; // Ctrl-C during start-up took away what it was waiting for.
+        }
         System.err.printf("%nThe demo cannot start. %s%n%n", reason);
         System.exit(1);
     }
