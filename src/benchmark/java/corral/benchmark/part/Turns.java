@@ -82,7 +82,8 @@ final class Turns {
                 return;
             }
             before = after;
-            entrant.warmUp().run(turn);
+            entrant.warmUp().run(turn.multipliedBy(2));
+            entrant.trial().run(turn); // Contention takes paths of its own.
             after = compileMillis(entrant);
         } while (after - before > turn.toMillis() / 5.0);
     }

@@ -25,9 +25,13 @@ final class Flight {
     private volatile long floor = -1;
 
     void looked(long floorNow) {
-        if (floor < 0) {
+        if (!hasLooked()) {
             floor = floorNow;
         }
+    }
+
+    boolean hasLooked() {
+        return floor >= 0;
     }
 
     long floor() {

@@ -6,9 +6,9 @@ import corral.cache.Scheduler;
 import corral.cache.UnavailableException;
 import corral.cache.UnavailableException.Reason;
 import corral.cache.internal.Store.Holder;
+import java.security.SecureRandom;
 import java.time.Duration;
 import java.util.Set;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +30,7 @@ final class Leases<V> {
     private final Scheduler scheduler;
     private final Counts counts;
     private final Condition condition;
-    private final String instance = UUID.randomUUID() + "-";
+    private final String instance = Long.toHexString(new SecureRandom().nextLong()) + "-";
     private final AtomicLong tries = new AtomicLong();
     private final Set<HeldLease> open = ConcurrentHashMap.newKeySet();
     private volatile int score;
@@ -48,7 +48,9 @@ final class Leases<V> {
         HeldLease lock = begin(state);
         try {
             Holder holder = entries.look(
-                            state, settings, () -> store.readOrLease(state.key, Store.ANY_STAMP, lock.token(), ttl))
+                            state,
+                            settings,
+                            () -> store.readOrLease(state.key, Store.ANY_STAMP, false, lock.token(), ttl))
                     .snapshot()
                     .holder();
             return lock.answered(holder == Holder.US ? State.GRANTED : State.TAKEN, null);
@@ -77,9 +79,11 @@ final class Leases<V> {
                 flight.finish(state, new Flight.Abandoned());
             }
         });
+        boolean hasWaited = flight != null && flight.hasLooked();
         Entries.Look<V> look;
         try {
-            look = entries.look(state, settings, () -> store.readOrLease(state.key, knownStamp, lease.token(), TTL));
+            look = entries.look(
+                    state, settings, () -> store.readOrLease(state.key, knownStamp, hasWaited, lease.token(), TTL));
         } catch (StoreException away) {
             return lease.answered(State.UNKNOWN, null);
         }

@@ -53,8 +53,10 @@ public interface Store {
     /**
      * Returns the entry unless it has the known stamp. If that leaves none, it takes the lease if it is free.
      * The holder is {@code NOBODY} only when it did not try.
+     *
+     * @param evenInvalidated whether an entry will do that has been invalidated, but lingers for earlier requests
      */
-    Snapshot readOrLease(String key, long knownStamp, String token, Duration ttl);
+    Snapshot readOrLease(String key, long knownStamp, boolean evenInvalidated, String token, Duration ttl);
 
     /** Extends the lease if the token still holds it. It neither waits nor throws. */
     void renew(String key, String token, Duration ttl);

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * An entry is one line and then the value's bytes: {@code 2 <stamp> <checksum> <fresh ms> <cost ms> value|null}. The
- * scripts write and read the format number and the stamp, and the checksum covers all that follows it. Whatever is not
+ * scripts read only the format number and the stamp, and the checksum covers all that follows it. Whatever is not
  * whole and in this very format reads as no entry.
  */
 final class EntryFormat {
@@ -24,15 +24,23 @@ final class EntryFormat {
 
     private EntryFormat() {}
 
-    /** All that follows the stamp. */
-    static byte[] body(StoredEntry entry) {
+    static byte[] whole(StoredEntry entry) {
+        return write("2 " + entry.stamp(), entry);
+    }
+
+    /** For a put, whose stamp only Redis knows. */
+    static byte[] afterStamp(StoredEntry entry) {
+        return write("", entry);
+    }
+
+    private static byte[] write(String start, StoredEntry entry) {
         byte[] value = entry.bytes() == null ? new byte[0] : entry.bytes();
         String fields = entry.freshFor().toMillis() + " " + entry.cost().toMillis()
                 + (entry.bytes() == null ? " null\n" : " value\n");
         CRC32C checksum = new CRC32C();
         checksum.update(fields.getBytes(ISO_8859_1));
         checksum.update(value);
-        byte[] head = (" " + checksum.getValue() + " " + fields).getBytes(ISO_8859_1);
+        byte[] head = (start + " " + checksum.getValue() + " " + fields).getBytes(ISO_8859_1);
         return ByteBuffer.allocate(head.length + value.length)
                 .put(head)
                 .put(value)
@@ -40,6 +48,9 @@ final class EntryFormat {
     }
 
     static @Nullable StoredEntry read(byte[] stored, long stamp) {
+        if (stored.length == 0) {
+            return null;
+        }
         Matcher head = HEAD.matcher(new String(stored, 0, Math.min(stored.length, LONGEST_HEAD), ISO_8859_1));
         if (!head.lookingAt()) {
             return null;

@@ -14,6 +14,9 @@ import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
 import io.lettuce.core.resource.Delay;
+import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.channel.Channel;
+import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.resolver.DefaultAddressResolverGroup;
 import java.time.Duration;
 import java.util.concurrent.TimeUnit;
@@ -33,6 +36,13 @@ final class RedisClients implements AutoCloseable {
             .computationThreadPoolSize(2)
             .reconnectDelay(Delay.exponential(Duration.ZERO, Duration.ofSeconds(1), 2, TimeUnit.MILLISECONDS))
             .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE)
+            .nettyCustomizer(new NettyCustomizer() {
+                /** Commands that are ready together leave in one system call. A lone one is not held back. */
+                @Override
+                public void afterChannelInitialized(Channel channel) {
+                    channel.pipeline().addFirst(new FlushConsolidationHandler(4, true));
+                }
+            })
             .build();
 
     /** Spring's factory is used only to turn Spring's settings into a client. */

@@ -29,14 +29,15 @@ public final class RedisStore implements Store {
 
     @Override
     public Snapshot read(String key) {
-        return readOrLease(key, 0, NO_TOKEN, Duration.ZERO);
+        return readOrLease(key, 0, true, NO_TOKEN, Duration.ZERO);
     }
 
     @Override
-    public Snapshot readOrLease(String key, long knownStamp, String token, Duration ttl) {
+    public Snapshot readOrLease(String key, long knownStamp, boolean evenInvalidated, String token, Duration ttl) {
         // A plain lock is there to show what a dead holder costs, so only a lease names its holder's channel.
         String channel = knownStamp == ANY_STAMP ? "" : redis.ownChannel();
-        Reply reply = redis.run(Script.READ, keys.of(key), knownStamp, token, ttl.toMillis(), channel);
+        Reply reply = redis.run(
+                Script.READ, keys.of(key), knownStamp, token, ttl.toMillis(), channel, evenInvalidated ? 1 : 0);
         long stamp = reply.number(3);
         return new Snapshot(
                 reply.number(0),
@@ -63,8 +64,8 @@ public final class RedisStore implements Store {
                 Script.WRITE,
                 keys.of(key),
                 entry.stamp(),
-                EntryFormat.body(entry),
-                keepFor.toMillis(),
+                EntryFormat.whole(entry),
+                entry.stamp() / 1000 + keepFor.toMillis(),
                 Objects.requireNonNullElse(token, NO_TOKEN),
                 keys.channel(),
                 key);
@@ -80,7 +81,7 @@ public final class RedisStore implements Store {
 
     @Override
     public Put put(String key, StoredEntry entry, Duration keepFor, Duration age) {
-        Reply reply = change(Kind.INVALIDATED, key, EntryFormat.body(entry), keepFor, age);
+        Reply reply = change(Kind.INVALIDATED, key, EntryFormat.afterStamp(entry), keepFor, age);
         return new Put(reply.number(0), reply.number(2) == 1, reply.number(4));
     }
 

@@ -24,7 +24,8 @@ enum Script {
         StringBuilder joined = new StringBuilder();
         for (String file : files) {
             try {
-                joined.append(new ClassPathResource("scripts/" + file + ".lua", Script.class).getContentAsString(UTF_8));
+                joined.append(
+                        new ClassPathResource("scripts/" + file + ".lua", Script.class).getContentAsString(UTF_8));
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }

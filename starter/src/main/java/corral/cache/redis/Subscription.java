@@ -4,9 +4,9 @@ import corral.cache.internal.Condition;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
+import java.security.SecureRandom;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
@@ -22,7 +22,7 @@ final class Subscription {
     private static final int FAILURES_BEFORE_REPORT = 5;
 
     /** Nothing is sent on it. That it has a listener tells other instances that this one's leases are alive. */
-    final String ownChannel = "corral:alive:" + UUID.randomUUID();
+    final String ownChannel = "corral:alive:" + Long.toHexString(new SecureRandom().nextLong());
 
     private final RedisHealth health;
     private final Map<String, List<Consumer<String>>> listeners = new ConcurrentHashMap<>();

@@ -93,15 +93,16 @@ final class SimulatedRedis {
 
         @Override
         public Snapshot read(String key) {
-            return readOrLease(key, 0, null, Duration.ZERO);
+            return readOrLease(key, 0, true, null, Duration.ZERO);
         }
 
         @Override
-        public Snapshot readOrLease(String key, long knownStamp, String token, Duration ttl) {
+        public Snapshot readOrLease(String key, long knownStamp, boolean evenInvalidated, String token, Duration ttl) {
             return call(() -> {
                 StoredEntry stored = live(entries, key);
                 long stamp = stored == null ? 0 : stored.stamp();
-                StoredEntry entry = stamp == knownStamp ? null : stored;
+                boolean wanted = stamp != knownStamp && (evenInvalidated || stamp > invalidatedAt(key));
+                StoredEntry entry = wanted ? stored : null;
                 Holder holder = token == null || entry != null ? Holder.NOBODY : lease(key, token, ttl);
                 return new Snapshot(now(), invalidatedAt(key), markedAt(key), stamp, entry, holder);
             });

@@ -5,6 +5,11 @@ local invalidating, remember_for, channel, key, body, keep_for = ARGV[1] == '', 
 local age = tonumber(ARGV[7])
 local storing = body ~= '' and not (age > 0 and invalidated > now - age)
 
+-- Lua would write a large number with an exponent.
+local function whole(number)
+  return string.format('%.0f', number)
+end
+
 -- A put is stamped 1 after its invalidation, so the next change must be 2 after it.
 local at = math.max(now, invalidated + 2, marked + 2)
 

@@ -1,5 +1,5 @@
 -- Returns the entry unless the caller knows its stamp. With a token, a caller who gets no entry tries for the lease.
-local known, token, ttl, my_channel = tonumber(ARGV[1]), ARGV[2], ARGV[3], ARGV[4]
+local known, token, ttl, my_channel, even_invalidated = tonumber(ARGV[1]), ARGV[2], ARGV[3], ARGV[4], ARGV[5] == '1'
 
 -- Nil if there is no channel, or Redis will not tell.
 local function listeners(channel)
@@ -12,7 +12,7 @@ local function is_abandoned()
 end
 
 local stamp = known >= 0 and stored_stamp() or 0
-local entry = stamp > 0 and stamp ~= known and redis.call('GET', entry_key) or ''
+local entry = stamp > (even_invalidated and 0 or invalidated) and stamp ~= known and redis.call('GET', entry_key) or ''
 
 local who = 'ANOTHER'
 if token == '' then
