@@ -185,7 +185,7 @@ class SimulationTest {
         }
 
         private Node newNode() {
-            return new Node(world, referee, redis, properties, key -> load(), healthy ? 0 : 0.01);
+            return new Node(world, referee, redis, properties, key -> load(), healthy ? 0 : 0.1);
         }
 
         private Duration load() {
