@@ -109,7 +109,7 @@ class StartupFailuresTest {
                 .asString(UTF_8)
                 .contains(
                         "pricing.cache.stale-if-error",
-                        "when its source cannot answer",
+                        "when Postgres cannot answer",
                         "pricing.cache.regions",
                         "\"value\": \"xfetch\"");
     }

@@ -7,8 +7,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -20,9 +18,6 @@ import org.jspecify.annotations.Nullable;
 public class PostgresPool extends HikariDataSource {
 
     private static final Duration UNGUARDED = Duration.ofSeconds(30);
-
-    /** Only the head of the queue asks the pool. It is the oldest, so its time limit bounds everyone's wait. */
-    private final Lock queue = new ReentrantLock(true);
 
     private volatile Supplier<@Nullable CacheProperties> settings = () -> null;
 
@@ -38,19 +33,14 @@ public class PostgresPool extends HikariDataSource {
             return super.getConnection();
         }
         Stopwatch waited = Stopwatch.createStarted();
-        queue.lock();
-        try {
-            SQLException noneFree = new SQLTransientConnectionException("No connection came free");
-            while (arrivedUnder.equals(settings.get()) && waited.elapsed().compareTo(UNGUARDED) < 0) {
-                try {
-                    return super.getConnection();
-                } catch (SQLTransientConnectionException e) {
-                    noneFree = e;
+        while (true) {
+            try {
+                return super.getConnection();
+            } catch (SQLTransientConnectionException noneFree) {
+                if (!arrivedUnder.equals(settings.get()) || waited.elapsed().compareTo(UNGUARDED) >= 0) {
+                    throw noneFree;
                 }
             }
-            throw noneFree;
-        } finally {
-            queue.unlock();
         }
     }
 }
