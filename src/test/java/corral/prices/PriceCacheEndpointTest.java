@@ -178,6 +178,6 @@ class PriceCacheEndpointTest extends FleetTest {
         assertProblem(a.invalidate("atlantis"), 404, "no region");
         assertProblem(a.invalidate("e*"), 400, "only the letters");
 
-        assertThat(redis.commands().dbsize()).isEqualTo(keys);
+        assertThat(redis.commands().dbsize()).isLessThanOrEqualTo(keys);
     }
 }

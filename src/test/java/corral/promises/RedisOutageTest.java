@@ -81,6 +81,7 @@ class RedisOutageTest extends FleetTest {
     @Test
     void promise7AWarmRequestDoesNotTouchRedis() {
         warm();
+        fleet.forEach(member -> member.scheduler().stopSweeping()); // Reading the log is a script too.
         long scripts = redis.calls("evalsha");
 
         assertThat(replies(send(90, fleet))).allMatch(Reply::isHit);
