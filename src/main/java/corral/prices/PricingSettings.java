@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNullElse;
 import corral.cache.CacheProperties;
 import corral.cache.InvalidSettingException;
 import corral.cache.spring.CacheSettings;
-import corral.cache.spring.SettingNames;
 import corral.cache.spring.SettingText;
 import java.time.Duration;
 import java.util.List;
@@ -57,7 +56,7 @@ public record PricingSettings(CacheProperties cache, List<String> regions, Durat
 
     /** Throws if a setting is misspelt, wrongly indented or impossible. */
     public static PricingSettings read(Environment environment) {
-        SettingNames.check(
+        CacheSettings.checkNames(
                 environment,
                 "pricing",
                 place -> place.toString().equals(PREFIX),

@@ -22,12 +22,13 @@ class UnreadableEntryTest extends FleetTest {
                 named("nothing", entry -> ""),
                 named("null", entry -> "null"),
                 named("the first release's format", entry -> "{\"format\":1,\"stampMicros\":1,\"value\":\"{}\"}"),
-                named("a later format", entry -> entry.replaceFirst("2", "3")),
+                named("an earlier format", entry -> entry.replaceFirst("3", "2")),
+                named("a later format", entry -> entry.replaceFirst("3", "4")),
                 named("an altered price", entry -> entry.replace("1.00", "9.00")),
                 named("an empty value", entry -> entry.replaceAll("\n.*", "\n{}")),
                 named("no value", entry -> entry.replaceAll("value\n.*", "null\n")),
-                named("an endless life", entry -> entry.replaceFirst("(2 \\d+ \\d+ )", "$199999")),
-                named("a stamp in the future", entry -> entry.replaceFirst("2 ", "2 9")));
+                named("an endless life", entry -> entry.replaceFirst("(3 \\d+ \\d+ )", "$199999")),
+                named("a stamp in the future", entry -> entry.replaceFirst("3 ", "3 9")));
     }
 
     @ParameterizedTest

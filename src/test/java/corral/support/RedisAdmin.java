@@ -16,7 +16,7 @@ public final class RedisAdmin implements AutoCloseable {
             local function earlier(micros) return string.format('%.0f', micros - ARGV[1] * 1000) end
             for _, key in ipairs(redis.call('KEYS', '*:v[0-9]:*')) do
               local left = redis.call('PTTL', key) - ARGV[1]
-              local aged = redis.call('GET', key):gsub('^(2 )(%d+)', function(name, micros)
+              local aged = redis.call('GET', key):gsub('^(3 )(%d+)', function(name, micros)
                 return name .. earlier(micros)
               end)
               redis.call('DEL', key)

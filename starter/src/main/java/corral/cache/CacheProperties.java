@@ -25,6 +25,9 @@ import org.springframework.util.unit.DataSize;
  * @param breakerThreshold How many keys must fail in a row to open the breaker.
  * @param failFast Whether a miss fails at once for a few seconds after its key's load has failed.
  * @param queryTimeout How long a load may take before another takes over.
+ * @param failAtLimits Whether the limiter, the breaker and query-timeout may fail an annotated call.
+ * @param lockWait How long a caller that may hold row locks waits for another's load, before it loads for itself.
+ * @param commitWait The least time that callers wait for the commit of a transaction that has loaded their key.
  * @param idleTimeout How long after its last read the background strategy drops a key.
  * @param nearCacheSize How much this instance keeps in its own memory.
  * @param maxValueSize The largest encoded value that is cached.
@@ -49,6 +52,9 @@ public record CacheProperties(
         @DefaultValue("50") int breakerThreshold,
         @DefaultValue("false") boolean failFast,
         @DefaultValue("60s") Duration queryTimeout,
+        @DefaultValue("false") boolean failAtLimits,
+        @DefaultValue("2s") Duration lockWait,
+        @DefaultValue("250ms") Duration commitWait,
         @DefaultValue("5m") Duration idleTimeout,
         @DefaultValue("16MB") DataSize nearCacheSize,
         @DefaultValue("8MB") DataSize maxValueSize,
@@ -77,6 +83,8 @@ public record CacheProperties(
         checkCount("max-concurrent-queries", maxConcurrentQueries);
         checkCount("breaker-threshold", breakerThreshold);
         check("query-timeout", queryTimeout, Duration.ofMillis(100), Duration.ofHours(1));
+        check("lock-wait", lockWait, SHORTEST, Duration.ofHours(1));
+        check("commit-wait", commitWait, Duration.ZERO, Duration.ofHours(1));
         check("idle-timeout", idleTimeout, Duration.ofSeconds(2), Duration.ofDays(1));
         check("near-cache-size", nearCacheSize, nearCacheSize.toMegabytes() >= 1, "a size of 1MB or more");
         check(

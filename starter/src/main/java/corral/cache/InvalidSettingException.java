@@ -3,20 +3,23 @@ package corral.cache;
 import corral.cache.internal.Durations;
 import java.time.Duration;
 
-/** A setting has an impossible value. The message names the setting and says what to type. */
+/** A setting is misspelt or has an impossible value. The message names the setting and says what to type. */
 public final class InvalidSettingException extends IllegalArgumentException {
 
     private static final int LONGEST_QUOTE = 80;
 
     private final String name;
-    private final String value;
-    private final String choices;
+    private final String complaint;
 
     public InvalidSettingException(String name, Object value, String choices) {
-        super("%s cannot be %s. Use %s.".formatted(name, quote(value.toString()), choices));
+        this(name, "cannot be %s. Use %s.".formatted(quote(value.toString()), choices));
+    }
+
+    /** @param complaint follows the setting's name in the message */
+    public InvalidSettingException(String name, String complaint) {
+        super(name + " " + complaint);
         this.name = name;
-        this.value = value.toString();
-        this.choices = choices;
+        this.complaint = complaint;
     }
 
     public String name() {
@@ -25,7 +28,7 @@ public final class InvalidSettingException extends IllegalArgumentException {
 
     /** The same complaint under the setting's full name. */
     public InvalidSettingException named(String fullName) {
-        return new InvalidSettingException(fullName, value, choices);
+        return new InvalidSettingException(fullName, complaint);
     }
 
     static void check(String name, Object value, boolean valid, String choices) {

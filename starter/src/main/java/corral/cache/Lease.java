@@ -1,7 +1,5 @@
 package corral.cache;
 
-import java.util.Optional;
-
 /** One try at a key's fleet-wide lock. Closing it frees the lock if, and only if, this try still holds it. */
 public interface Lease extends AutoCloseable {
 
@@ -9,15 +7,11 @@ public interface Lease extends AutoCloseable {
         GRANTED,
         /** Another holder has it. */
         TAKEN,
-        /** It was not needed, because there is an entry that the request has not seen: {@link #found}. */
-        NOT_NEEDED,
         /** Redis refused or did not answer. That is no evidence of another holder. */
         UNKNOWN
     }
 
     State state();
-
-    Optional<Entry> found();
 
     /** True also when Redis is away: waiting for a holder who may not exist would stop every load. */
     default boolean allowsQuery() {

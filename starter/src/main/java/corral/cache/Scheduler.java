@@ -26,6 +26,12 @@ public interface Scheduler {
     /** Starts the task on another thread, or returns false if none is free. */
     boolean tryRun(Runnable task);
 
+    /** Runs a short task on one of a few threads, in its turn. If too many are queued, it runs on this thread. */
+    void queue(Runnable task);
+
+    /** Runs a task that does not block, once. */
+    Timer after(Duration delay, Runnable task);
+
     /** Repeats the task with this pause before each run. */
     Timer every(Duration pause, Runnable task);
 

@@ -9,9 +9,9 @@ import org.jspecify.annotations.Nullable;
  * A pause in one key's refreshes, so that they follow the clock and not the traffic.
  *
  * @param failure the outage that caused it, if one did
- * @param unshared whether the last result was for its caller alone; misses then do not queue behind each other
+ * @param uncacheable whether the last result was of a kind that is not cached; misses then do not wait for each other
  */
-record Backoff(@Nullable UnavailableException failure, boolean unshared, Duration retryAt, Duration nextPause) {
+record Backoff(@Nullable UnavailableException failure, boolean uncacheable, Duration retryAt, Duration nextPause) {
 
     static final Duration FIRST = Duration.ofSeconds(1);
     private static final Duration LONGEST = Duration.ofSeconds(5);
@@ -26,7 +26,11 @@ record Backoff(@Nullable UnavailableException failure, boolean unshared, Duratio
                 : new Backoff(failure, false, now.plus(pause), Durations.min(pause.multipliedBy(2), LONGEST));
     }
 
-    static Backoff afterUnshared(Duration now) {
+    static Backoff afterException(Duration now) {
+        return new Backoff(null, false, now.plus(FIRST), FIRST);
+    }
+
+    static Backoff afterUncacheable(Duration now) {
         return new Backoff(null, true, now.plus(FIRST), FIRST);
     }
 

@@ -3,11 +3,13 @@ package corral.cache.internal;
 import corral.cache.Scheduler;
 import corral.cache.internal.Change.Kind;
 import java.time.Duration;
-import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Carries invalidations and refresh marks to the fleet and from it, and queues those that the store refuses. */
@@ -16,107 +18,111 @@ final class Changes<V> {
     /** Past this many, a change is queued for all keys instead. */
     static final int MAX_QUEUED = 10_000;
 
-    private static final int MAX_RECENT = 16;
-
     private record Queued(Kind kind, @Nullable String key) {}
-
-    /** A change, and when this instance learnt of it. One that is only queued has no time in the store. */
-    private record Heard(@Nullable String key, long storeTime, Duration when) {}
 
     private static final Queued CLEAR = new Queued(Kind.INVALIDATED, null);
 
     private final Store store;
     private final NearCache<V> near;
     private final Scheduler scheduler;
+    private final Counts counts;
+    private final Supplier<Duration> longestLife;
+    private final Consumer<Change> subscriber;
 
     /** Each change has a new ticket each time, so that one which is repeated while it is being sent stays queued. */
     private final Map<Queued, Long> queue = new ConcurrentHashMap<>();
 
     private final AtomicLong tickets = new AtomicLong();
-
+    private final AtomicBoolean connecting = new AtomicBoolean();
+    private final CompletableFuture<Boolean> connected = new CompletableFuture<>();
     private volatile boolean caughtUp;
 
-    private volatile @Nullable Heard latest;
-
-    /** The last few that were the latest, newest first. One call may make several changes. */
-    private volatile List<Heard> recent = List.of();
-
-    Changes(Store store, NearCache<V> near, Scheduler scheduler) {
-        this.scheduler = scheduler;
+    /** @param subscriber is told of each message, after it has been applied here */
+    Changes(
+            Store store,
+            NearCache<V> near,
+            Scheduler scheduler,
+            Counts counts,
+            Supplier<Duration> longestLife,
+            Consumer<Change> subscriber) {
         this.store = store;
         this.near = near;
+        this.scheduler = scheduler;
+        this.counts = counts;
+        this.longestLife = longestLife;
+        this.subscriber = subscriber;
     }
 
-    /** Applies the change here, and returns whether the store recorded it for the fleet. */
-    boolean send(Kind kind, @Nullable String key) {
+    /**
+     * Makes the first contact with the store, or waits until another thread has. It is not done when the cache is made,
+     * because that may be on an async caller's thread.
+     */
+    void connect() {
+        if (!connected.isDone() && !connecting.getAndSet(true)) {
+            try {
+                store.subscribe(change -> {
+                    apply(change);
+                    subscriber.accept(change);
+                });
+                readLog();
+            } finally {
+                connected.complete(true);
+            }
+        }
+        connected.join();
+    }
+
+    boolean hasConnected() {
+        return connected.isDone();
+    }
+
+    /** Runs every second. It makes up for lost messages, and sends what is queued. */
+    void catchUp() {
+        connect();
+        readLog();
+    }
+
+    /** Applies the change here, and has the store record it for the fleet. Returns null if it had to be queued. */
+    Store.@Nullable Recorded send(Kind kind, @Nullable String key) {
+        connect();
         try {
-            apply(new Change(kind, key, store.record(kind, key)));
-            return true;
+            Store.Recorded recorded = record(kind, key);
+            (kind == Kind.INVALIDATED ? counts.invalidations : counts.marks).increment();
+            return recorded;
         } catch (StoreException away) {
             enqueue(kind, key);
-            return false;
+            return null;
         }
+    }
+
+    /** See {@link Store#put}. Returns null if the store did not record it, and then leaves the rest to the caller. */
+    Store.@Nullable Recorded sendPut(String key, StoredEntry entry, long stamp, ActiveSettings settings) {
+        connect();
+        try {
+            Store.Recorded recorded = store.put(key, entry, settings.keepFor(entry), stamp);
+            apply(new Change(Kind.INVALIDATED, key, recorded.at()));
+            return recorded;
+        } catch (StoreException away) {
+            return null;
+        }
+    }
+
+    /** Clears the cache, and returns whether this is certainly the first change to the whole cache since that time. */
+    boolean clearAsFirstSince(Duration time) {
+        long known = near.marks.invalidatedAt();
+        boolean noneHeard = near.marks.wereKnownAt(time);
+        Store.Recorded recorded = send(Kind.INVALIDATED, null);
+        return noneHeard && recorded != null && recorded.previous() <= known;
     }
 
     /** The change is queued before it is applied, so that no read can slip an old entry in between. */
     void enqueue(Kind kind, @Nullable String key) {
         queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), tickets.incrementAndGet());
-        latest = new Heard(key, 0, scheduler.now());
+        Duration now = scheduler.now();
         if (key == null) {
-            near.all().forEach(state -> state.advanceAlone(kind));
+            near.changeAll(now, state -> state.advanceAlone(kind, now));
         } else {
-            KeyState<V> state = near.find(key);
-            if (state != null) {
-                state.advanceAlone(kind);
-            }
-        }
-    }
-
-    void apply(Change change) {
-        String key = change.key();
-        Marks marks = key == null ? near.marks : near.find(key);
-        if (marks != null) {
-            marks.advance(change.kind(), change.at());
-        }
-        Heard before = latest;
-        if (change.kind() == Kind.INVALIDATED && (before == null || change.at() > before.storeTime())) {
-            Heard heard = new Heard(key, change.at(), scheduler.now());
-            latest = heard;
-            recent = Stream.concat(Stream.of(heard), recent.stream().limit(MAX_RECENT - 1))
-                    .toList();
-        }
-    }
-
-    /** Whether a time in the store may be later than a time on this instance's clock, given the store's last reply. */
-    boolean mayBeAfter(long storeTime, Duration time, long storeNow) {
-        return storeTime > storeNow - scheduler.now().minus(time).toNanos() / 1000
-                && recent.stream()
-                        .noneMatch(heard ->
-                                heard.storeTime() >= storeTime && heard.when().compareTo(time) <= 0);
-    }
-
-    /**
-     * Moves a stamp for now back to an earlier time. That errs early by a round trip, so a change that was heard just
-     * before that time is allowed for. Otherwise a transaction that follows an eviction could not fill the key.
-     */
-    long backdate(String key, long stamp, Duration asOf) {
-        long earlier = stamp - scheduler.now().minus(asOf).toNanos() / 1000 - 1;
-        Heard heard = latest;
-        if (heard != null && heard.when().compareTo(asOf) > 0) {
-            return earlier;
-        }
-        boolean applies = heard != null && (heard.key() == null || key.equals(heard.key()));
-        return Math.min(stamp, Math.max(earlier, heard != null && applies ? heard.storeTime() + 2 : 1));
-    }
-
-    /** Runs every second. It makes up for lost messages, and sends what is queued. */
-    void catchUp(Duration longestLife) {
-        try {
-            store.changes(longestLife).forEach(this::apply);
-            caughtUp = true;
-            sendQueued();
-        } catch (StoreException away) {
-            // The next second tries again.
+            near.change(key, now, state -> state.advanceAlone(kind, now));
         }
     }
 
@@ -125,6 +131,7 @@ final class Changes<V> {
      * was made here, nor before this instance has learnt when the cache was last cleared.
      */
     boolean trustsStore(String key) {
+        connect();
         return caughtUp
                 && (queue.isEmpty()
                         || !(queue.containsKey(CLEAR) || queue.containsKey(new Queued(Kind.INVALIDATED, key))));
@@ -134,17 +141,41 @@ final class Changes<V> {
         return queue.size();
     }
 
+    private Store.Recorded record(Kind kind, @Nullable String key) {
+        Store.Recorded recorded = store.record(kind, key);
+        apply(new Change(kind, key, recorded.at()));
+        return recorded;
+    }
+
+    private void apply(Change change) {
+        Duration now = scheduler.now();
+        if (change.key() == null) {
+            near.marks.advance(change.kind(), change.at(), now);
+        } else if (change.kind() != Kind.STORED) {
+            near.change(change.key(), now, state -> state.advance(change.kind(), change.at(), now));
+        }
+    }
+
+    private void readLog() {
+        try {
+            store.changes(longestLife.get()).forEach(this::apply);
+            caughtUp = true;
+            sendQueued();
+        } catch (StoreException away) {
+            // The next second tries again.
+        }
+    }
+
     private void sendQueued() {
         Map<Queued, Long> batch = Map.copyOf(queue);
         if (batch.containsKey(CLEAR)) {
-            apply(new Change(Kind.INVALIDATED, null, store.record(Kind.INVALIDATED, null)));
+            record(Kind.INVALIDATED, null);
             batch.forEach(queue::remove);
             return;
         }
         batch.entrySet().stream().sorted(Map.Entry.comparingByValue()).forEach(oldest -> {
-            Queued change = oldest.getKey();
-            apply(new Change(change.kind(), change.key(), store.record(change.kind(), change.key())));
-            queue.remove(change, oldest.getValue());
+            record(oldest.getKey().kind(), oldest.getKey().key());
+            queue.remove(oldest.getKey(), oldest.getValue());
         });
     }
 }

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class Copy<V> implements Entry {
 
     private final long stamp;
+    private final long dataStamp;
     private final long bornAt;
     private final long freshFor;
     private final long cost;
@@ -29,8 +30,9 @@ final class Copy<V> implements Entry {
      *
      * @param bornAt when its load started; it may err early, never late
      */
-    Copy(StoredEntry stored, Duration bornAt, Codec<V> codec, Settings settings) {
+    Copy(StoredEntry stored, Duration bornAt, Codec<V> codec, ActiveSettings settings) {
         this.stamp = stored.stamp();
+        this.dataStamp = stored.dataStamp();
         this.bornAt = bornAt.toNanos();
         this.freshFor = stored.freshFor().toNanos();
         this.cost = stored.cost().toNanos();
@@ -53,6 +55,7 @@ final class Copy<V> implements Entry {
     /** The same copy under another stamp. */
     Copy(Copy<V> other, long stamp) {
         this.stamp = stamp;
+        this.dataStamp = other.dataStamp;
         this.bornAt = other.bornAt;
         this.freshFor = other.freshFor;
         this.cost = other.cost;
@@ -75,6 +78,14 @@ final class Copy<V> implements Entry {
 
     long stamp() {
         return stamp;
+    }
+
+    long dataStamp() {
+        return dataStamp == StoredEntry.SAME_AS_STAMP ? stamp : dataStamp;
+    }
+
+    boolean isFresh(Duration now) {
+        return now.toNanos() - bornAt < freshFor;
     }
 
     Duration age(Duration now) {

@@ -8,20 +8,23 @@ import corral.cache.Codec;
 import corral.cache.Outcome;
 import corral.cache.Result;
 import corral.cache.Scheduler;
-import corral.cache.Staleness;
 import corral.cache.Strategy;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Change.Kind;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One named cache. A plain hit is answered here from the {@link NearCache}. Any other read becomes a {@link Request},
- * which the strategy decides. Invalidations go through {@link Changes}.
+ * One named cache. A plain hit is answered here from the {@link NearCache}. Any other read becomes a {@link Read}.
+ * Invalidations go through {@link Changes}, and values are stored by {@link Writes}.
  */
 public final class Engine<V> implements Cache<V> {
 
@@ -35,12 +38,12 @@ public final class Engine<V> implements Cache<V> {
             Scheduler scheduler,
             List<Strategy> strategies,
             Predicate<Throwable> isOutage,
+            Connections connections,
             Listener listener) {}
 
     public static final int MAX_KEY_LENGTH = 1024;
     private static final Duration CATCH_UP_EVERY = Duration.ofSeconds(1);
 
-    private final String name;
     private final Codec<V> codec;
     private final List<Strategy> strategies;
     private final Scheduler scheduler;
@@ -49,35 +52,41 @@ public final class Engine<V> implements Cache<V> {
     private final NearCache<V> near;
     private final Changes<V> changes;
     private final Entries<V> entries;
-    private final Guard guard;
-    private final Parts<V> parts;
-    private final Writes<V> writes;
+    private final Collaborators<V> cache;
     private final RefreshTimer<V> timer;
-    private volatile Settings settings;
+    private volatile ActiveSettings settings;
     private List<Scheduler.Timer> timers = List.of();
 
+    /** It does not touch the store. */
     public Engine(String name, CacheProperties properties, Codec<V> codec, Surroundings around) {
-        this.name = name;
         this.codec = codec;
         this.strategies = around.strategies();
         this.scheduler = around.scheduler();
         this.listener = around.listener();
-        this.settings = Settings.of(properties, strategies);
+        this.settings = ActiveSettings.of(properties, strategies);
         this.near = new NearCache<>(properties.nearCacheBytes(), counts);
-        this.changes = new Changes<>(around.store(), near, scheduler);
+        this.changes = new Changes<>(around.store(), near, scheduler, counts, () -> settings.longestLife(), this::hear);
         this.entries = new Entries<>(around.store(), near, changes, codec, scheduler, counts);
-        this.guard = new Guard(name, properties, around.isOutage(), counts);
-        Loads<V> loads = new Loads<>(name, entries, guard, listener);
-        Threads threads = new Threads(properties, scheduler, listener);
-        this.parts = new Parts<>(entries, new Leases<>(name, entries), loads, threads, scheduler, listener);
-        this.writes = new Writes<>(entries, loads, scheduler);
-        this.timer = new RefreshTimer<>(parts);
-        around.store().subscribe(this::hear);
+        Leases<V> leases = new Leases<>(name, entries);
+        Warnings warnings = new Warnings();
+        this.cache = new Collaborators<>(
+                name,
+                entries,
+                new Writes<>(entries, leases),
+                leases,
+                new Guard(name, properties, around.isOutage()),
+                ConcurrentHashMap.newKeySet(),
+                new Workers(properties, scheduler, listener, warnings),
+                around.connections(),
+                scheduler,
+                listener,
+                warnings);
+        this.timer = new RefreshTimer<>(cache);
     }
 
     /** Throws if no cache can be made with these properties. */
     public static void check(CacheProperties properties, List<Strategy> strategies) {
-        Settings unused = Settings.of(properties, strategies);
+        ActiveSettings unused = ActiveSettings.of(properties, strategies);
     }
 
     // Reading
@@ -90,31 +99,45 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public Result<V> fetch(String key, Loader<V> loader) {
-        return fetch(key, Load.of(loader));
+        ActiveSettings inForce = settings;
+        Duration arrived = scheduler.now();
+        Copy<V> hit = plainHit(key, arrived.toNanos());
+        if (hit != null) {
+            Result<V> result = hitOf(hit, arrived);
+            report(result, inForce, arrived);
+            return result;
+        }
+        boolean onWorker =
+                inForce.properties().refresh() == CacheProperties.Refresh.BACKGROUND && Claim.running() == null;
+        return read(
+                key,
+                new TypedCaller<>(
+                        loader, onWorker, !onWorker && cache.connections().isHeldByThisThread()));
     }
 
-    public Result<V> fetch(String key, Load<V> load) {
-        Settings inForce = settings;
+    /** A read that was not a plain hit, on the caller's own thread. */
+    public Result<V> read(String key, Caller.Blocking<V> caller) {
         Duration arrived = scheduler.now();
+        Read<V> read = newRead(key, caller, workers()::captureContext);
         try {
-            Copy<V> hit = plainHit(key, arrived.toNanos());
-            Result<V> result = hit != null ? hitOf(hit, arrived) : ask(key, load, inForce, arrived);
-            if (result.outcome() != Outcome.HIT || inForce.properties().detailedMetrics()) {
-                listener.answered(
-                        inForce.strategy().name(),
-                        result.outcome(),
-                        scheduler.now().minus(arrived),
-                        result.age());
-            }
-            return result;
-        } catch (UnavailableException e) {
-            listener.answered(
-                    inForce.strategy().name(),
-                    Outcome.UNAVAILABLE,
-                    scheduler.now().minus(arrived),
-                    null);
-            throw e instanceof Guard.LoaderFailure failure ? failure.thrown : e;
+            return counted(new BlockingRead<>(read).answer(), read, arrived);
+        } catch (RuntimeException failure) {
+            throw counted(failure, read, arrived);
         }
+    }
+
+    /** The same for a caller who must not be blocked. */
+    public CompletableFuture<Result<V>> readLater(String key, Caller.Async<V> caller, Workers.Context context) {
+        Duration arrived = scheduler.now();
+        Read<V> read = newRead(key, caller, () -> context);
+        return new AsyncRead<>(read, caller, context).start().handle((result, failure) -> {
+            if (failure == null) {
+                return counted(result, read, arrived);
+            }
+            throw failure instanceof RuntimeException thrown
+                    ? counted(thrown, read, arrived)
+                    : new CompletionException(failure);
+        });
     }
 
     /** The result if it is a plain hit in this instance's memory, and otherwise null. It never blocks. */
@@ -139,102 +162,104 @@ public final class Engine<V> implements Cache<V> {
         return isFresh(state.copy()) || isFresh(entries.read(state, settings));
     }
 
-    /** A number that changes when this instance learns that the key was invalidated. It never blocks. */
-    public long version(String key) {
-        return open(key).floor();
+    /** Has this instance remember changes to the key, and returns the time from which it does. */
+    public Duration watch(String key) {
+        open(key);
+        return scheduler.now();
     }
 
-    /** Gives the task the present thread's context, for another thread to run it in. */
-    public Runnable decorate(Runnable task) {
-        return listener.decorate(task);
+    /** Whether this instance has certainly heard of no change to the key since this time. It never blocks. */
+    public boolean isUnchangedSince(String key, Duration time) {
+        return open(key).isUnchangedSince(time);
     }
 
     @Override
     public Inspection inspect(String key) {
-        KeyState<V> held = near.find(checked(key));
-        // A state of its own, so that looking leaves nothing behind.
-        KeyState<V> scratch = new KeyState<>(key, near.marks);
-        Inspection.Held nearCopy = held == null ? null : describe(held.copy(), held);
-        boolean loading = held != null && held.isLoading();
-        try {
-            Duration asked = scheduler.now();
-            Store.Snapshot shared = entries.store().read(key);
-            scratch.advance(shared.invalidatedAt(), shared.markedAt());
-            return new Inspection(
-                    nearCopy,
-                    describe(entries.copyOf(shared, asked, settings), scratch),
-                    loading,
-                    shared.holder() == Store.Holder.ANOTHER,
-                    shared.invalidatedAt() > 0,
-                    true);
-        } catch (StoreException away) {
-            return new Inspection(nearCopy, null, loading, false, false, false);
-        }
+        return new Inspections<>(entries).inspect(checked(key), settings);
     }
 
     @Override
     public int warm(Collection<String> keys, Loader<V> loader, Duration limit) {
         keys.forEach(Engine::checked);
-        Load<V> load = new Load<>(loader, value -> true, true);
+        Caller<V> caller = TypedCaller.onWorker(loader);
         return WarmUp.run(
                 keys,
-                key -> new Request<>(parts, open(key), settings, load, scheduler.now()).answer(),
-                guard.limit(),
+                key -> new BlockingRead<>(new Read<>(cache, open(key), settings, caller, workers()::captureContext))
+                        .answer(),
                 limit,
-                parts);
+                cache);
     }
 
     @Override
     public void pin(String key, Loader<V> loader) {
-        timer.pin(checked(key), Load.of(loader));
+        timer.pin(checked(key), TypedCaller.onWorker(loader));
+    }
+
+    /** See {@link Claim#alsoFor}. */
+    Claim<V> claimAsOf(String key, Duration asOf, boolean mayShare) {
+        KeyState<V> state = open(key);
+        StoreReply<V> reply = mayShare ? entries.askForTimes(state, settings) : null;
+        Claim.Reach reach = reply == null ? Claim.Reach.INSTANCE : Claim.Reach.FLEET;
+        Flight alone = new Flight(state, this, false, cache.connections());
+        return new Claim<>(cache, state, settings, alone, mayShare ? reach : Claim.Reach.CALLER, asOf, reply);
     }
 
     // Changing
 
     @Override
     public boolean put(String key, @Nullable V value) {
-        return put(key, value, null);
+        KeyState<V> state = open(key);
+        try {
+            return cache.writes().put(state, encode(value), null, null, settings);
+        } catch (RuntimeException cannotEncode) {
+            evict(key);
+            throw new IllegalArgumentException(
+                    "The value cannot be cached, so the old one was evicted. " + cannotEncode.getMessage(),
+                    cannotEncode);
+        }
     }
 
-    /** Puts a value that was the latest at the given time. If the key has changed since, it is evicted instead. */
-    public boolean put(String key, @Nullable V value, @Nullable Duration asOf) {
-        return writes.put(open(key), value, asOf, settings);
+    /** See {@link Writes#put}. */
+    public void put(String key, Encoded value, @Nullable Duration asOf, @Nullable Duration sinceOwnClear) {
+        cache.writes().put(open(key), value, asOf, sinceOwnClear, settings);
     }
 
-    /**
-     * Stores a value that was loaded outside the cache, unless the key has been invalidated since.
-     *
-     * @param asOf a reading of the scheduler's clock from before the data that it reflects was read
-     */
-    public void fill(String key, @Nullable V value, Duration asOf, Duration cost) {
-        writes.fill(open(key), value, asOf, cost, settings);
+    /** See {@link Writes#encode}. */
+    public Encoded encode(@Nullable V value) {
+        return cache.writes().encode(value, settings);
     }
 
     @Override
     public boolean evict(String key) {
-        return send(Kind.INVALIDATED, checked(key));
+        // The key is opened to remember this eviction, so that a transaction which begins next is known to be later.
+        return changes.send(Kind.INVALIDATED, open(key).key) != null;
     }
 
     @Override
     public boolean clear() {
-        return send(Kind.INVALIDATED, null);
+        return changes.send(Kind.INVALIDATED, null) != null;
+    }
+
+    /** See {@link Changes#clearAsFirstSince}. */
+    public boolean clearAsFirstSince(Duration time) {
+        return changes.clearAsFirstSince(time);
     }
 
     @Override
     public boolean refresh(String key) {
-        return send(Kind.MARKED, checked(key));
+        return changes.send(Kind.MARKED, checked(key)) != null;
     }
 
     @Override
     public boolean refreshAll() {
-        return send(Kind.MARKED, null);
+        return changes.send(Kind.MARKED, null) != null;
     }
 
     // Running
 
     @Override
     public String name() {
-        return name;
+        return cache.name();
     }
 
     @Override
@@ -253,46 +278,75 @@ public final class Engine<V> implements Cache<V> {
 
     /** Applies the whole change, or none of it if it throws. */
     public synchronized void reconfigure(UnaryOperator<CacheProperties> change) {
-        Settings changed = Settings.of(change.apply(settings.properties()), strategies);
+        ActiveSettings changed = ActiveSettings.of(change.apply(settings.properties()), strategies);
         listener.switched(changed.strategy().name());
         settings = changed;
+    }
+
+    public Codec<V> codec() {
+        return codec;
+    }
+
+    public Workers workers() {
+        return cache.workers();
+    }
+
+    public Duration now() {
+        return scheduler.now();
+    }
+
+    public Warnings warnings() {
+        return cache.warnings();
     }
 
     public Vitals vitals() {
         return new Vitals(
                 counts,
-                guard,
-                settings.properties().guard() && guard.isBreakerOpen(),
-                parts.leases().condition(),
+                cache.guard(),
+                settings.properties().guard() && cache.guard().isBreakerOpen(),
+                cache.leases().health(),
                 changes.queued(),
                 near.size(),
                 near.bytes());
     }
 
+    /** Makes the first contact with the store now. Otherwise the first read or write that needs it does. */
+    public void connect() {
+        changes.connect();
+    }
+
     /** It may be started again after {@link #stop}, and then catches up with what it missed. */
     public synchronized void start() {
         if (timers.isEmpty()) {
-            catchUp();
+            if (changes.hasConnected()) {
+                changes.catchUp();
+            }
             timers = List.of(
-                    scheduler.every(CATCH_UP_EVERY, this::catchUp),
-                    scheduler.every(Leases.RENEW_EVERY, parts.leases()::renew),
+                    scheduler.every(CATCH_UP_EVERY, changes::catchUp),
+                    scheduler.every(Leases.RENEW_EVERY, this::keepClaims),
                     scheduler.every(RefreshTimer.TICK_EVERY, () -> timer.tick(settings)));
         }
     }
 
     public synchronized void stop() {
-        parts.leases().drain();
+        cache.leases().drain();
         timers.forEach(Scheduler.Timer::cancel);
         timers = List.of();
         if (changes.queued() > 0) {
-            catchUp();
+            changes.catchUp();
         }
+    }
+
+    private void keepClaims() {
+        Duration now = scheduler.now();
+        cache.openClaims().forEach(claim -> claim.checkDeadline(now));
+        cache.leases().renew();
     }
 
     private @Nullable Copy<V> plainHit(String key, long now) {
         KeyState<V> state = near.read(key);
-        Copy<V> copy = state == null ? null : state.unchangedCopy();
-        if (copy == null || !copy.isPlainHit(settings.strategy(), now)) {
+        Copy<V> copy = state == null ? null : state.copy();
+        if (state == null || copy == null || state.isMarked(copy) || !copy.isPlainHit(settings.strategy(), now)) {
             return null;
         }
         counts.hits.increment();
@@ -304,46 +358,48 @@ public final class Engine<V> implements Cache<V> {
                 copy.value(codec), Outcome.HIT, copy.age(now), copy.freshFor(), settings.staleness(), false, false);
     }
 
-    private Result<V> ask(String key, Load<V> load, Settings inForce, Duration arrived) {
-        if (parts.loads().isInside(key)) {
-            V value = load.loader().load(key);
-            return new Result<>(value, Outcome.UNSTORED, Duration.ZERO, Duration.ZERO, Staleness.NONE, false, true);
+    private Read<V> newRead(String key, Caller<V> caller, Supplier<Workers.Context> context) {
+        Read<V> read = new Read<>(cache, open(key), settings, caller, context);
+        if (read.settings.strategy().usesTimer()) {
+            timer.noteRead(key, caller, context);
         }
-        KeyState<V> state = open(key);
-        if (inForce.strategy().usesTimer()) {
-            timer.noteRead(key, load, arrived);
+        return read;
+    }
+
+    private Result<V> counted(Result<V> result, Read<V> read, Duration arrived) {
+        (result.waited() ? counts.misses : counts.hits).increment();
+        report(result, read.settings, arrived);
+        return result;
+    }
+
+    /** Returns what the caller is to get: the loader's own exception, if there was one. */
+    private RuntimeException counted(RuntimeException failure, Read<V> read, Duration arrived) {
+        counts.misses.increment();
+        if (failure instanceof UnavailableException) {
+            Duration took = scheduler.now().minus(arrived);
+            listener.answered(read.settings.strategy().name(), Outcome.UNAVAILABLE, took, null);
         }
-        boolean hit = false;
-        try {
-            Result<V> result = new Request<>(parts, state, inForce, load, arrived).answer();
-            hit = !result.waited();
-            return result;
-        } finally {
-            (hit ? counts.hits : counts.misses).increment();
+        return failure instanceof Guard.LoaderFailure outage ? outage.thrown : failure;
+    }
+
+    private void report(Result<V> result, ActiveSettings inForce, Duration arrived) {
+        if (result.outcome() != Outcome.HIT || inForce.properties().detailedMetrics()) {
+            Duration took = scheduler.now().minus(arrived);
+            listener.answered(inForce.strategy().name(), result.outcome(), took, result.age());
         }
     }
 
-    private boolean send(Kind kind, @Nullable String key) {
-        boolean recorded = changes.send(kind, key);
-        if (recorded) {
-            (kind == Kind.INVALIDATED ? counts.invalidations : counts.marks).increment();
-        }
-        return recorded;
-    }
-
-    private void catchUp() {
-        changes.catchUp(settings.longestLife());
-    }
-
-    /** A new result wakes the flight that waits for it, or else replaces the near copy. */
+    /** Another instance's result wakes the flight that waits for it, or else replaces the near copy. */
     private void hear(Change change) {
-        changes.apply(change);
         KeyState<V> state = change.kind() == Kind.STORED && change.key() != null ? near.find(change.key()) : null;
-        if (state != null && state.knownStamp != change.at()) {
-            state.announceResult();
-            if (state.copy() != null && !state.isLoading()) {
-                parts.threads().tryRun(() -> entries.read(state, settings));
-            }
+        if (state == null || state.knownStamp == change.at()) {
+            return;
+        }
+        Flight flight = state.flight();
+        if (flight != null) {
+            flight.wakeLeader();
+        } else if (state.copy() != null) {
+            cache.workers().tryRun(() -> entries.read(state, settings));
         }
     }
 
@@ -352,13 +408,7 @@ public final class Engine<V> implements Cache<V> {
     }
 
     private boolean isFresh(@Nullable Copy<V> copy) {
-        return copy != null && copy.age(scheduler.now()).compareTo(copy.freshFor()) < 0;
-    }
-
-    private Inspection.@Nullable Held describe(@Nullable Copy<V> copy, KeyState<V> state) {
-        return copy == null || !state.isValid(copy)
-                ? null
-                : new Inspection.Held(copy.age(scheduler.now()), copy.freshFor(), state.isMarked(copy));
+        return copy != null && copy.isFresh(scheduler.now());
     }
 
     private static String checked(String key) {

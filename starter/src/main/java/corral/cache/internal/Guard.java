@@ -8,15 +8,13 @@ import corral.cache.UnavailableException.Reason;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
 import java.time.Duration;
-import java.util.concurrent.Semaphore;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A limiter, so that a cold cache cannot hand its source the whole traffic, and a circuit breaker, so that a failing
- * source is left alone. The limiter is outermost: the breaker never sees its refusals, and a load that queued while
- * the breaker opened is still turned away.
+ * source is left alone. A load passes the limiter first: the breaker never sees its refusals, and a load that queued
+ * while the breaker opened is still turned away.
  */
 public final class Guard {
 
@@ -30,23 +28,18 @@ public final class Guard {
         }
     }
 
-    private static final Duration LONGEST_QUEUE = Duration.ofMillis(500);
     private static final Duration OPEN_FOR = Duration.ofSeconds(3);
 
-    private final int limit;
-    private final Semaphore permits;
+    private final Limiter limiter;
     private final CircuitBreaker breaker;
     private final Predicate<Throwable> isOutage;
-    private final Condition condition;
-    private final Counts counts;
-    private volatile @Nullable RuntimeException lastFailure;
+    private final DependencyState source;
+    private volatile @Nullable Throwable lastFailure;
 
-    Guard(String cache, CacheProperties properties, Predicate<Throwable> isOutage, Counts counts) {
-        this.limit = properties.maxConcurrentQueries();
-        this.permits = new Semaphore(limit, true);
+    Guard(String cache, CacheProperties properties, Predicate<Throwable> isOutage) {
+        this.limiter = new Limiter(properties.maxConcurrentQueries());
         this.isOutage = isOutage;
-        this.counts = counts;
-        this.condition = new Condition("The source of cache '" + cache + "'");
+        this.source = new DependencyState("The source of cache '" + cache + "'");
         this.breaker = CircuitBreaker.of(
                 cache,
                 CircuitBreakerConfig.custom()
@@ -60,43 +53,15 @@ public final class Guard {
                         .build());
     }
 
-    /**
-     * Runs the load. A refusal or an outage is an {@link UnavailableException}, and any other exception passes.
-     *
-     * @param nested whether this thread is inside another load, whose permit then covers this one
-     */
-    <T> T call(KeyState<?> state, boolean enabled, boolean nested, Supplier<T> load) {
-        if (!enabled || nested) {
-            return run(state, null, load);
-        }
-        if (!acquire()) {
-            counts.limiterRefusals.increment();
-            throw new UnavailableException(Reason.BUSY);
-        }
-        try {
-            if (!breaker.tryAcquirePermission()) {
-                counts.breakerRefusals.increment();
-                throw new UnavailableException(Reason.BREAKER_OPEN, OPEN_FOR, lastFailure);
-            }
-            return run(state, breaker, load);
-        } finally {
-            permits.release();
-        }
+    public Limiter limiter() {
+        return limiter;
     }
 
-    public Condition condition() {
-        return condition;
+    public DependencyState source() {
+        return source;
     }
 
-    public int limit() {
-        return limit;
-    }
-
-    public int inUse() {
-        return limit - permits.availablePermits();
-    }
-
-    boolean isOutage(RuntimeException thrown) {
+    boolean isOutage(Throwable thrown) {
         return isOutage.test(thrown);
     }
 
@@ -104,49 +69,43 @@ public final class Guard {
         return breaker.getState() != CircuitBreaker.State.CLOSED;
     }
 
-    /** The breaker is told that each call took no time, because it would count a long success against the source. */
-    private <T> T run(KeyState<?> state, @Nullable CircuitBreaker counting, Supplier<T> load) {
-        RuntimeException outage = null;
-        try {
-            return load.get();
-        } catch (RuntimeException thrown) {
-            if (!isOutage.test(thrown)) {
-                throw thrown;
-            }
-            outage = thrown;
-            throw new LoaderFailure(thrown);
-        } finally {
-            // A key that fails again says nothing new about the source. So one bad key cannot shut out the others.
-            boolean again = outage != null && state.loaderFailed;
-            state.loaderFailed = outage != null;
-            if (outage == null) {
-                condition.recover();
-            } else if (!again) {
-                lastFailure = outage;
-                condition.degrade("failing", Condition.rootOf(outage).toString());
-            }
-            if (counting != null) {
-                if (outage == null) {
-                    counting.onSuccess(0, NANOSECONDS);
-                } else if (again) {
-                    counting.releasePermission();
-                } else {
-                    counting.onError(0, NANOSECONDS, outage);
-                }
-            }
-        }
+    /** Returns null if the load may run. The breaker then expects {@link #loadEnded} or {@link #loadCancelled}. */
+    @Nullable
+    UnavailableException askBreaker() {
+        return breaker.tryAcquirePermission()
+                ? null
+                : new UnavailableException(Reason.BREAKER_OPEN, OPEN_FOR, lastFailure);
     }
 
-    private boolean acquire() {
-        // An interrupted thread may still load, as it could without a cache. It only may not wait.
-        if (!permits.hasQueuedThreads() && permits.tryAcquire()) {
-            return true;
+    void loadCancelled() {
+        breaker.releasePermission();
+    }
+
+    /**
+     * The breaker is told that each call took no time, because it would count a long success against the source.
+     *
+     * @param outage null if the source answered, even if the loader then threw
+     * @param counted whether the breaker allowed this load, as opposed to not being asked
+     */
+    void loadEnded(KeyState<?> state, @Nullable Throwable outage, boolean counted) {
+        // A key that fails again says nothing new about the source. So one bad key cannot shut out the others.
+        boolean again = outage != null && state.loaderFailed;
+        state.loaderFailed = outage != null;
+        if (outage == null) {
+            source.recover();
+        } else if (!again) {
+            lastFailure = outage;
+            source.degrade("failing", DependencyState.rootOf(outage).toString());
         }
-        try {
-            return permits.tryAcquire(LONGEST_QUEUE.toNanos(), NANOSECONDS);
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            return false;
+        if (!counted) {
+            return;
+        }
+        if (outage == null) {
+            breaker.onSuccess(0, NANOSECONDS);
+        } else if (again) {
+            breaker.releasePermission();
+        } else {
+            breaker.onError(0, NANOSECONDS, outage);
         }
     }
 }

@@ -1,32 +1,39 @@
 package corral.cache.internal;
 
-import corral.cache.Entry;
 import corral.cache.Lease;
 import java.time.Duration;
-import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** One try at a lease, from before it is asked for until it ends. */
 final class HeldLease implements Lease {
 
-    private final Leases<?> leases;
+    /** How long a dead holder keeps others waiting. */
+    static final Duration TTL = Duration.ofMillis(450);
+
+    private final Store store;
+    private final Set<HeldLease> open;
     private final String key;
     private final String token;
-    private final AtomicBoolean open = new AtomicBoolean(true);
-
+    private final AtomicBoolean ended = new AtomicBoolean();
     private volatile State state = State.UNKNOWN;
-    private volatile @Nullable Entry found;
-    private volatile boolean answered;
-    private volatile boolean handedOver;
 
-    // Only a lease that is renewed has these.
-    private volatile @Nullable Duration deadline;
-    private volatile Runnable onDeadline = () -> {};
+    /** The flight that it is renewed for. A plain lock has none. */
+    private volatile @Nullable Flight flight;
+
     private volatile boolean justTaken = true;
+    private volatile boolean lapsed;
 
-    HeldLease(Leases<?> leases, String key, String token) {
-        this.leases = leases;
+    /** Whether the store was last told, and whether it was ever told, that the load may be queueing for a connection. */
+    private volatile boolean saysQueueing;
+
+    private volatile boolean everSaidQueueing;
+
+    /** @param open the cache's open leases, among which this one is until it ends */
+    HeldLease(Store store, Set<HeldLease> open, String key, String token) {
+        this.store = store;
+        this.open = open;
         this.key = key;
         this.token = token;
     }
@@ -37,89 +44,92 @@ final class HeldLease implements Lease {
     }
 
     @Override
-    public Optional<Entry> found() {
-        return Optional.ofNullable(found);
-    }
-
-    @Override
     public void close() {
-        if (!handedOver) {
-            release(Duration.ZERO);
-        }
+        release(Duration.ZERO);
     }
 
-    String key() {
-        return key;
+    /** Renewals start now, because a slow reply could otherwise use up the lease. */
+    Store.Bid bidFor(Flight leader, boolean takesOver) {
+        flight = leader;
+        return new Store.Bid(token, TTL, say(leader.wouldQueue()), takesOver);
     }
 
     String token() {
         return token;
     }
 
-    boolean isHeld() {
-        return state == State.GRANTED && open.get();
-    }
-
-    HeldLease answered(State answer, @Nullable Entry entry) {
-        found = entry;
+    void answered(State answer) {
         state = answer;
-        answered = true;
-        if (!allowsQuery()) {
+        if (answer != State.GRANTED) {
             end();
         }
-        return this;
     }
 
-    void renewUntil(Duration time, Runnable whenPassed) {
-        onDeadline = whenPassed;
-        deadline = time;
+    boolean isHeld() {
+        return state == State.GRANTED && !ended.get();
     }
 
-    /** The load has left the limiter, and its time starts now. */
-    void extendTo(Duration time) {
-        if (deadline != null) {
-            deadline = time;
-        }
+    /** Whether it has told other instances that they may take it, so that its loss is no sign of trouble. */
+    boolean wasOffered() {
+        return everSaidQueueing;
     }
 
-    /** From now on the load ends the lease, because it may outlast the request that started it. */
-    void handOver() {
-        handedOver = true;
-    }
-
-    /** Called on each tick. Returns whether the lease is to be renewed, and gives it up once its deadline passes. */
-    boolean isDue(Duration now) {
-        Duration until = deadline;
-        if (until == null) {
-            return false;
-        }
-        if (now.compareTo(until) > 0) {
-            // It is left to run out, so a load that is only just late can still store its result or its failure.
-            deadline = null;
-            leases.forget(this);
-            onDeadline.run();
-            return false;
-        }
-        // Most loads end within one tick, and cost no renewal.
-        boolean due = !justTaken && (!answered || state == State.GRANTED);
+    /** Called on each tick. Most loads end within one, and cost no renewal. */
+    void tick() {
+        renew(!justTaken);
         justTaken = false;
-        return due;
     }
 
-    void endedByWrite(boolean stillHeld) {
-        end();
-        leases.count(stillHeld);
+    /** Tells the store at once if the load has begun or ceased to be at risk of queueing for a connection. */
+    void update() {
+        renew(false);
+    }
+
+    /** Stops renewing it, but does not free it, so that a load which is only just late can still store its result. */
+    void lapse() {
+        lapsed = true;
+        open.remove(this);
+    }
+
+    /** Frees it without waiting for the store's reply. */
+    void giveUp() {
+        if (!lapsed && end() && state == State.GRANTED) {
+            store.renew(key, token, Duration.ZERO, false);
+        }
     }
 
     /** @param failedFor how long the fleet's waiters are to be told that the load failed */
     void release(Duration failedFor) {
-        if (end() && state == State.GRANTED) {
-            leases.release(this, failedFor);
+        try {
+            if (end() && state == State.GRANTED) {
+                store.release(key, token, failedFor);
+            }
+        } catch (StoreException away) {
+            // The lease runs out by itself, and the fence makes that safe.
         }
     }
 
-    private boolean end() {
-        leases.forget(this);
-        return open.getAndSet(false);
+    /** Forgets it, and returns whether it was still open. */
+    boolean end() {
+        open.remove(this);
+        return !ended.getAndSet(true);
+    }
+
+    private void renew(boolean evenIfUnchanged) {
+        Flight leader = flight;
+        if (leader != null) {
+            boolean queueing = leader.wouldQueue();
+            if (evenIfUnchanged || queueing != saysQueueing) {
+                store.renew(key, token, TTL, say(queueing));
+            }
+        }
+    }
+
+    private boolean say(boolean queueing) {
+        saysQueueing = queueing;
+        if (queueing) {
+            everSaidQueueing = true;
+        }
+        return queueing;
     }
 }

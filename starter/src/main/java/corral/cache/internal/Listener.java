@@ -6,23 +6,38 @@ import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Hears what one cache does, on the thread that does it. */
+/** Hears what one cache does. */
 public interface Listener {
+
+    /** A load or a wait. It may end on another thread than the one that started it. */
+    interface Span {
+
+        Span NONE = failure -> {};
+
+        /** Surrounds the loader's own code. */
+        default <T extends @Nullable Object> T within(Supplier<T> code) {
+            return code.get();
+        }
+
+        void end(@Nullable Throwable failure);
+    }
+
+    /** Is called once, before the cache is used. */
+    default void opened(Engine<?> cache) {}
 
     /** A request has ended. The age is null if there was nothing to serve. */
     default void answered(String strategy, Outcome outcome, Duration took, @Nullable Duration age) {}
 
-    /** Surrounds each run of the loader. */
-    default <T> T load(String strategy, Trigger trigger, Supplier<T> load) {
-        return load.get();
+    default Span loading(String strategy, Trigger trigger) {
+        return Span.NONE;
     }
 
-    /** Surrounds each wait of a request for another's load. */
-    default <T> T waitFor(Supplier<T> wait) {
-        return wait.get();
+    /** A request has begun to wait for another's load. */
+    default Span waiting() {
+        return Span.NONE;
     }
 
-    /** Prepares a task that is about to be handed to another thread. */
+    /** Gives the task the present thread's context, for another thread to run it in. */
     default Runnable decorate(Runnable task) {
         return task;
     }

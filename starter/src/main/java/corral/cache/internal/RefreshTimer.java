@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 
 /** For a strategy that uses a timer: remembers the keys in use, with their loaders, and offers each on every tick. */
 final class RefreshTimer<V> {
@@ -12,43 +13,45 @@ final class RefreshTimer<V> {
     static final Duration TICK_EVERY = Duration.ofMillis(250);
     private static final int MAX_KEYS = 10_000;
 
-    private record Read<V>(Load<V> load, Duration at) {}
+    private record LastUse<V>(Caller.Blocking<V> loader, Workers.Context context, Duration at) {}
 
-    private final Parts<V> parts;
-    private final Map<String, Load<V>> pinned = new ConcurrentHashMap<>();
-    private final Cache<String, Read<V>> recent =
+    private final Collaborators<V> cache;
+    private final Map<String, LastUse<V>> pinned = new ConcurrentHashMap<>();
+    private final Cache<String, LastUse<V>> recent =
             Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
 
-    RefreshTimer(Parts<V> parts) {
-        this.parts = parts;
+    RefreshTimer(Collaborators<V> cache) {
+        this.cache = cache;
     }
 
-    void pin(String key, Load<V> load) {
+    void pin(String key, Caller.Blocking<V> loader) {
         if (pinned.size() >= MAX_KEYS) {
             throw new IllegalArgumentException("A cache can have " + MAX_KEYS + " pinned keys.");
         }
-        pinned.put(key, load);
+        pinned.put(key, new LastUse<>(loader, cache.workers().captureContext(), Duration.ZERO));
     }
 
-    void noteRead(String key, Load<V> load, Duration now) {
-        if (!pinned.containsKey(key) && !load.onCallersThread()) {
-            recent.put(key, new Read<>(load, now));
+    void noteRead(String key, Caller<V> caller, Supplier<Workers.Context> context) {
+        Caller.Blocking<V> loader = pinned.containsKey(key) ? null : caller.inBackground();
+        if (loader != null) {
+            recent.put(
+                    key, new LastUse<>(loader, context.get(), cache.scheduler().now()));
         }
     }
 
-    void tick(Settings settings) {
+    void tick(ActiveSettings settings) {
         if (!settings.strategy().usesTimer()) {
             recent.invalidateAll();
             return;
         }
-        Duration now = parts.scheduler().now();
-        Duration idleSince = now.minus(settings.properties().idleTimeout());
-        recent.asMap().values().removeIf(read -> read.at().compareTo(idleSince) < 0);
-        pinned.forEach((key, load) -> offer(key, load, settings, now));
-        recent.asMap().forEach((key, read) -> offer(key, read.load(), settings, now));
+        Duration idleSince = cache.scheduler().now().minus(settings.properties().idleTimeout());
+        recent.asMap().values().removeIf(use -> use.at().compareTo(idleSince) < 0);
+        pinned.forEach((key, use) -> offer(key, use, settings));
+        recent.asMap().forEach((key, use) -> offer(key, use, settings));
     }
 
-    private void offer(String key, Load<V> load, Settings settings, Duration now) {
-        new Request<>(parts, parts.entries().near().open(key), settings, load, now).tick();
+    private void offer(String key, LastUse<V> use, ActiveSettings settings) {
+        Read<V> read = new Read<>(cache, cache.entries().near().open(key), settings, use.loader(), use::context);
+        new StrategySlot<>(read, new BlockingRead<>(read)).tick();
     }
 }

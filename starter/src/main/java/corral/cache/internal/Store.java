@@ -12,22 +12,34 @@ import org.jspecify.annotations.Nullable;
  */
 public interface Store {
 
-    /** Given as the known stamp, it means that no entry is wanted. */
-    long ANY_STAMP = -1;
+    /** Given in place of a known stamp. */
+    long NO_ENTRY_WANTED = -1;
 
+    /** Who has a key's lease. */
     enum Holder {
         NOBODY,
         US,
         ANOTHER,
+        /** Another, whose load may be queueing for a database connection. */
+        QUEUEING,
         /** Nobody, and the last holder's load has only just failed. */
         FAILED
     }
+
+    /**
+     * A try for a key's lease.
+     *
+     * @param queueing whether the bidder's own load may have to queue for a database connection
+     * @param takesOver whether to take the lease from a holder who is {@link Holder#QUEUEING}
+     */
+    record Bid(String token, Duration ttl, boolean queueing, boolean takesOver) {}
 
     /**
      * One key at one moment.
      *
      * @param stamp of the entry that is there, even if it is unreadable; 0 if there is none, or none was wanted
      * @param entry null if there is none, it is unreadable, or it was not wanted
+     * @param holderToken tells one holder of the lease from the next
      */
     record Snapshot(
             long now,
@@ -35,59 +47,50 @@ public interface Store {
             long markedAt,
             long stamp,
             @Nullable StoredEntry entry,
-            Holder holder) {}
+            Holder holder,
+            String holderToken) {}
 
     enum Verdict {
         STORED,
-        /** It was invalidated while it loaded. A lease's holder leaves it for a moment, for those who waited. */
+        /** It was invalidated while it loaded. It stays for a moment, for those who waited. */
         INVALIDATED,
-        /** A newer value was put meanwhile. */
+        /** A newer value is there. */
         OUTDATED,
         LEASE_LOST
     }
 
     record Written(Verdict verdict, long invalidatedAt, long markedAt) {}
 
-    Snapshot read(String key);
+    /** A change's time, and that of the invalidation before it, or 0. */
+    record Recorded(long at, long previous) {}
 
     /**
-     * Returns the entry unless it has the known stamp. If that leaves none, it takes the lease if it is free.
-     * The holder is {@code NOBODY} only when it did not try.
+     * Returns the entry unless it has the known stamp. If that leaves none and there is a bid, it takes the lease if it
+     * is free. With a bid, the holder is {@code NOBODY} only when it did not try.
      *
      * @param evenInvalidated whether an entry will do that has been invalidated, but lingers for earlier requests
      */
-    Snapshot readOrLease(String key, long knownStamp, boolean evenInvalidated, String token, Duration ttl);
+    Snapshot read(String key, long knownStamp, boolean evenInvalidated, @Nullable Bid bid);
 
-    /** Extends the lease if the token still holds it. It neither waits nor throws. */
-    void renew(String key, String token, Duration ttl);
+    /** Extends the lease if the token still holds it, or with a TTL of zero frees it. It neither waits nor throws. */
+    void renew(String key, String token, Duration ttl, boolean queueing);
 
     /** Frees the lease if the token still holds it. For the given time its holder reads as {@code FAILED}. */
     void release(String key, String token, Duration failedFor);
 
     /**
-     * Stores the entry. With a token the write is fenced: it lands only while that token holds the lease. It then
-     * also frees the lease and tells the fleet.
+     * Stores the entry if it is valid. With a token it lands only while that token holds the lease, and frees the lease.
      *
      * @param keepFor counted from the entry's stamp
+     * @param fenced whether it leaves a newer entry alone, and tells the fleet
      */
-    Written write(String key, StoredEntry entry, Duration keepFor, @Nullable String token);
+    Written write(String key, StoredEntry entry, Duration keepFor, boolean fenced, @Nullable String token);
 
-    /** Records an invalidation or a mark, for one key or with null for all, and returns its time. */
-    long record(Change.Kind kind, @Nullable String key);
+    /** Records an invalidation or a mark, for one key or with null for all. */
+    Recorded record(Change.Kind kind, @Nullable String key);
 
-    /**
-     * The end of a put. If the entry was not stored, the key was only invalidated.
-     *
-     * @param previous the time of the key's invalidation before this one, or 0
-     */
-    record Put(long invalidatedAt, boolean stored, long previous) {}
-
-    /**
-     * Records an invalidation, and stores the entry with a stamp just after it.
-     *
-     * @param age of the value; it is not stored if the key was already invalidated within this time
-     */
-    Put put(String key, StoredEntry entry, Duration keepFor, Duration age);
+    /** Records an invalidation. If the one before it was earlier than the stamp, it stores the entry just after it. */
+    Recorded put(String key, StoredEntry entry, Duration keepFor, long stamp);
 
     /**
      * The changes since the last call, at a cost that does not depend on the number of keys. If the store has lost
@@ -97,6 +100,6 @@ public interface Store {
      */
     List<Change> changes(Duration longestLife);
 
-    /** Reports changes as they happen. A message may be late or lost. */
+    /** Connects, and reports changes as they happen. A message may be late or lost. */
     void subscribe(Consumer<Change> subscriber);
 }

@@ -4,12 +4,16 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One load's result, as the fleet shares it.
+ * One value, as the fleet shares it. {@link Validity} explains the stamps.
  *
  * @param bytes the encoded value, or null if the loader returned null
- * @param stamp a reading of the store's clock in microseconds, taken before the load started
+ * @param stamp on the store's clock, in microseconds
+ * @param dataStamp for a put, the stamp from when its writer began; otherwise {@link #SAME_AS_STAMP}
  * @param freshFor the age at which it turns stale
  * @param cost how long the load took
  */
 @SuppressWarnings("ArrayRecordComponent") // It only carries the bytes, and is never compared.
-public record StoredEntry(byte @Nullable [] bytes, long stamp, Duration freshFor, Duration cost) {}
+public record StoredEntry(byte @Nullable [] bytes, long stamp, long dataStamp, Duration freshFor, Duration cost) {
+
+    public static final long SAME_AS_STAMP = 0;
+}

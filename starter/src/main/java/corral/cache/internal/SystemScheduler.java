@@ -9,6 +9,7 @@ import corral.cache.UnavailableException.Reason;
 import java.time.Duration;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.SynchronousQueue;
@@ -21,11 +22,25 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** The real clock and real threads. No pool has a queue, and each cache also has its own limit on threads. */
+/** The real clock and real threads. Each cache also has its own limit on threads. */
 public class SystemScheduler implements Scheduler, AutoCloseable {
 
     private static final Logger log = LoggerFactory.getLogger(SystemScheduler.class);
     private static final int MAX_THREADS = 2000;
+
+    /** The steps of async calls each take one round trip to Redis at most, so a few threads serve many calls. */
+    private static final int QUEUE_THREADS = 64;
+
+    private static final int MAX_QUEUED = 100_000;
+
+    private final ThreadPoolExecutor queue = new ThreadPoolExecutor(
+            QUEUE_THREADS,
+            QUEUE_THREADS,
+            1,
+            MINUTES,
+            new LinkedBlockingQueue<>(MAX_QUEUED),
+            threads("cache-async-"),
+            (task, full) -> task.run());
 
     private final ThreadPoolExecutor workers = pool("cache-load-");
 
@@ -33,6 +48,11 @@ public class SystemScheduler implements Scheduler, AutoCloseable {
     private final ThreadPoolExecutor timers = pool("cache-timer-");
 
     private final ScheduledThreadPoolExecutor clock = new ScheduledThreadPoolExecutor(1, threads("cache-clock-"));
+
+    public SystemScheduler() {
+        queue.allowCoreThreadTimeOut(true);
+        clock.setRemoveOnCancelPolicy(true);
+    }
 
     @Override
     public long nanoTime() {
@@ -47,6 +67,17 @@ public class SystemScheduler implements Scheduler, AutoCloseable {
     @Override
     public boolean tryRun(Runnable task) {
         return tryRun(workers, task);
+    }
+
+    @Override
+    public void queue(Runnable task) {
+        queue.execute(task);
+    }
+
+    @Override
+    public Timer after(Duration delay, Runnable task) {
+        Future<?> timer = clock.schedule(task, delay.toNanos(), NANOSECONDS);
+        return () -> timer.cancel(false);
     }
 
     @Override
@@ -88,6 +119,7 @@ public class SystemScheduler implements Scheduler, AutoCloseable {
         clock.shutdownNow();
         timers.shutdownNow();
         workers.shutdownNow();
+        queue.shutdown();
     }
 
     private static boolean tryRun(ThreadPoolExecutor pool, Runnable task) {

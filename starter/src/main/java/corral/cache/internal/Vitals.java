@@ -5,7 +5,7 @@ public record Vitals(
         Counts counts,
         Guard guard,
         boolean breakerOpen,
-        Condition leases,
+        DependencyState leases,
         int queuedChanges,
         long nearKeys,
         long nearBytes) {}

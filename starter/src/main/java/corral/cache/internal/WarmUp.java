@@ -1,6 +1,7 @@
 package corral.cache.internal;
 
 import corral.cache.Scheduler;
+import corral.cache.UnavailableException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,24 +25,29 @@ final class WarmUp {
     private WarmUp() {}
 
     /** Returns how many keys were read within the limit. */
-    static int run(Collection<String> keys, Consumer<String> read, int permits, Duration limit, Parts<?> parts) {
-        Scheduler scheduler = parts.scheduler();
+    static int run(Collection<String> keys, Consumer<String> read, Duration limit, Collaborators<?> cache) {
+        Scheduler scheduler = cache.scheduler();
         List<String> shuffled = new ArrayList<>(keys);
         Collections.shuffle(shuffled, new Random(Double.doubleToLongBits(scheduler.random())));
         Queue<String> left = new ConcurrentLinkedQueue<>(shuffled);
         AtomicInteger warmed = new AtomicInteger();
         List<CompletableFuture<?>> threads = new ArrayList<>();
-        for (int i = 0; i < Math.min(permits, MAX_THREADS); i++) {
-            threads.add(parts.threads().supply(() -> {
-                for (String key = left.poll(); key != null; key = left.poll()) {
-                    try {
-                        read.accept(key);
-                        warmed.incrementAndGet();
-                    } catch (RuntimeException e) {
-                        // The key loads when it is first read, and that caller is told why if it fails again.
-                    }
+        Workers.Context context = cache.workers().captureContext();
+        Runnable readAll = () -> {
+            for (String key = left.poll(); key != null; key = left.poll()) {
+                try {
+                    read.accept(key);
+                    warmed.incrementAndGet();
+                } catch (RuntimeException e) {
+                    // The key loads when it is first read, and that caller is told why if it fails again.
                 }
-                return true;
+            }
+        };
+        for (int i = 0; i < Math.min(cache.guard().limiter().limit(), MAX_THREADS); i++) {
+            threads.add(CompletableFuture.runAsync(() -> context.runAnyway(readAll), task -> {
+                if (!cache.workers().tryRun(task)) {
+                    throw new UnavailableException(UnavailableException.Reason.BUSY);
+                }
             }));
         }
         scheduler.await(CompletableFuture.allOf(threads.toArray(CompletableFuture<?>[]::new)), limit);

@@ -1,73 +1,127 @@
 package corral.cache.internal;
 
-import corral.cache.Scheduler;
 import corral.cache.internal.Change.Kind;
+import corral.cache.internal.Store.Verdict;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
-/** Stores values that were not loaded through the cache. */
-record Writes<V>(Entries<V> entries, Loads<V> loads, Scheduler scheduler) {
+/** Stores values, whether they were loaded or put. The near cache and the store each apply {@link Validity}'s rule. */
+record Writes<V>(Entries<V> entries, Leases<V> leases) {
 
-    /** A put is an invalidation, and an entry that is stamped just after it. */
-    boolean put(KeyState<V> state, @Nullable V value, @Nullable Duration asOf, Settings settings) {
-        Duration now = scheduler.now();
-        StoredEntry entry;
-        Copy<V> copy;
-        try {
-            entry = loads.entryOf(value, 0, Duration.ZERO, settings);
-            // Decoded first, so that a value which cannot be read back is refused before Redis has it.
-            copy = new Copy<>(entry, now, entries.codec(), settings);
-        } catch (RuntimeException cannotEncode) {
-            entries.changes().send(Kind.INVALIDATED, state.key);
-            throw new IllegalArgumentException(
-                    "The value cannot be cached, so the old one was evicted. " + cannotEncode.getMessage(),
-                    cannotEncode);
+    /** Throws whatever the codec throws, or IllegalArgumentException for a value that is too large. */
+    Encoded encode(@Nullable V value, ActiveSettings settings) {
+        Encoded encoded = new Encoded(value == null ? null : entries.codec().encode(value));
+        if (encoded.size() > settings.properties().maxValueBytes()) {
+            throw new IllegalArgumentException("The value takes %d bytes, and max-value-size is %d."
+                    .formatted(encoded.size(), settings.properties().maxValueBytes()));
         }
-        long stamp;
-        boolean recorded = true;
-        try {
-            Duration age = asOf == null ? Duration.ZERO : scheduler.now().minus(asOf);
-            Store.Put put = entries.store().put(state.key, entry, settings.keepFor(entry), age);
-            entries.changes().apply(new Change(Kind.INVALIDATED, state.key, put.invalidatedAt()));
-            if (!put.stored()) {
-                return true;
-            }
-            // The store went by an age that was already too small when it arrived.
-            if (asOf != null && entries.changes().mayBeAfter(put.previous(), asOf, put.invalidatedAt())) {
-                return entries.changes().send(Kind.INVALIDATED, state.key);
-            }
-            stamp = put.invalidatedAt() + 1;
-        } catch (StoreException away) {
-            entries.changes().enqueue(Kind.INVALIDATED, state.key);
-            stamp = state.nextStamp();
-            recorded = false;
-        }
-        entries.near().keep(state, new Copy<>(copy, stamp));
-        if (recorded) {
-            state.knownStamp = stamp;
-        }
-        entries.counts().puts.increment();
-        return recorded;
+        return encoded;
     }
 
-    /** See {@link Engine#fill}. */
-    void fill(KeyState<V> state, @Nullable V value, Duration asOf, Duration cost, Settings settings) {
+    /** Gives the value its jittered life. */
+    StoredEntry entryOf(Encoded value, long stamp, long dataStamp, Duration cost, ActiveSettings settings) {
+        Duration freshFor = settings.freshFor(
+                value.bytes() == null, cost, entries.scheduler().random());
+        return new StoredEntry(value.bytes(), stamp, dataStamp, freshFor, cost);
+    }
+
+    /**
+     * Sends a load's result to the store, and returns whether the store kept it.
+     *
+     * @param lease if it is still held, the write ends it, and lands only if the store agrees that it was held
+     */
+    boolean store(
+            KeyState<V> state, StoredEntry entry, boolean fenced, @Nullable HeldLease lease, ActiveSettings settings) {
+        String token = lease != null && lease.isHeld() ? lease.token() : null;
+        Store.Written written;
         try {
-            long storeNow = entries.look(state, settings, () -> entries.store().read(state.key))
-                    .snapshot()
-                    .now();
-            // Measured after the reply, so that a slow one makes the stamp earlier and never later.
-            long stamp = entries.changes().backdate(state.key, storeNow, asOf);
-            StoredEntry entry = loads.entryOf(value, stamp, cost, settings);
-            Copy<V> copy = new Copy<>(entry, asOf, entries.codec(), settings);
-            Copy<V> present = state.copy();
-            if (state.isValid(copy) && (present == null || copy.isYoungerThan(present))) {
-                entries.write(state, entry, copy, settings);
+            if (token == null && !entries.changes().trustsStore(state.key)) {
+                return false;
             }
+            written = entries.store().write(state.key, entry, settings.keepFor(entry), fenced, token);
         } catch (StoreException away) {
-            // Without the store's clock, nothing shows that the value is newer than the key's last invalidation.
-        } catch (RuntimeException cannotEncode) {
-            loads.warnNotCached(cannotEncode);
+            return false;
         }
+        Verdict verdict = written.verdict();
+        state.advance(written.invalidatedAt(), written.markedAt(), now());
+        (verdict == Verdict.STORED ? entries.counts().puts : entries.counts().fenced).increment();
+        boolean lost = verdict == Verdict.LEASE_LOST;
+        // If the store has a newer entry, the near cache then refuses ours.
+        StoreReply<V> present =
+                lost || verdict == Verdict.OUTDATED ? entries.ask(state, settings, 0, true, null) : null;
+        if (lease != null && token != null) {
+            lease.end();
+            boolean hasSuccessor = present != null
+                    && (present.copy() != null || present.snapshot().holder() != Store.Holder.NOBODY);
+            if (!(lease.wasOffered() && lost && hasSuccessor)) {
+                leases.count(!lost);
+            }
+        }
+        return verdict == Verdict.STORED;
+    }
+
+    /**
+     * Invalidates the key, and in the same step stores the value if it is valid. Returns whether the store recorded it.
+     *
+     * <p>A and B both save product 7, and their calls overlap. Nothing here can tell which row the database kept. But
+     * the second put to arrive finds the key invalidated since its writer began, so it only evicts.
+     *
+     * @param asOf when the writer began, or null if its value is current by definition
+     * @param sinceOwnClear the same, or else the end of a clear that the writer made itself
+     * @throws RuntimeException from the codec, before anything has changed
+     */
+    boolean put(
+            KeyState<V> state,
+            Encoded value,
+            @Nullable Duration asOf,
+            @Nullable Duration sinceOwnClear,
+            ActiveSettings settings) {
+        long stamp = Long.MAX_VALUE;
+        long dataStamp = StoredEntry.SAME_AS_STAMP;
+        boolean storeIsAway = false;
+        if (asOf != null && sinceOwnClear != null) {
+            StoreReply<V> reply = entries.askForTimes(state, settings);
+            stamp = state.stampAsOf(asOf, reply);
+            dataStamp = state.stampAsOf(sinceOwnClear, reply);
+            // The store has forgotten any invalidation that is older than an entry can be.
+            boolean tooOldToTell = now().minus(asOf).compareTo(settings.longestLife()) >= 0;
+            if (tooOldToTell || !state.floor().admits(stamp, dataStamp)) {
+                return entries.changes().send(Kind.INVALIDATED, state.key) != null;
+            }
+            storeIsAway = reply == null;
+        }
+        StoredEntry entry = entryOf(value, 0, dataStamp, Duration.ZERO, settings);
+        // Decoded first, so that a value which cannot be read back is refused before the store has it.
+        Copy<V> copy = new Copy<>(entry, now(), entries.codec(), settings);
+        Store.Recorded recorded = storeIsAway ? null : entries.changes().sendPut(state.key, entry, stamp, settings);
+        long storedAs = recorded == null ? putAlone(state, stamp) : recorded.previous() < stamp ? recorded.at() + 1 : 0;
+        if (storedAs > 0 && (recorded == null || entries.changes().trustsStore(state.key))) {
+            keep(state, new Copy<>(copy, storedAs), recorded != null);
+            entries.counts().puts.increment();
+        }
+        return recorded != null;
+    }
+
+    /** Returns whether the near cache kept it. */
+    boolean keep(KeyState<V> state, Copy<V> copy, boolean isInStore) {
+        boolean kept = entries.near().keep(state, copy);
+        if (isInStore) {
+            // Only now, because a read that knows the stamp no longer asks the store for this entry.
+            state.knownStamp = copy.stamp();
+        }
+        return kept;
+    }
+
+    /** Does on this instance what the store would have done. Returns the value's stamp, or 0 if it only evicts. */
+    private long putAlone(KeyState<V> state, long stamp) {
+        synchronized (state) {
+            boolean valid = state.invalidatedAt() < stamp;
+            entries.changes().enqueue(Kind.INVALIDATED, state.key);
+            return valid ? state.stampNow() : 0;
+        }
+    }
+
+    private Duration now() {
+        return entries.scheduler().now();
     }
 }

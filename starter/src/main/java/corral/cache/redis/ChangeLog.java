@@ -2,6 +2,7 @@ package corral.cache.redis;
 
 import corral.cache.internal.Change;
 import corral.cache.internal.Change.Kind;
+import corral.cache.internal.Store;
 import corral.cache.internal.StoreException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -58,18 +59,17 @@ final class ChangeLog {
         lastSent.set(id);
     }
 
-    long changeAll(Kind kind) {
+    Store.Recorded changeAll(Kind kind) {
         boolean invalidating = kind == Kind.INVALIDATED;
-        long at = redis.run(
-                        Script.CHANGE_ALL,
-                        List.of(keys.marks()),
-                        invalidating ? "invalidated" : "marked",
-                        keys.channel(),
-                        Messages.start(kind),
-                        rememberMillis())
-                .number(0);
-        (invalidating ? allInvalidatedAt : allMarkedAt).accumulateAndGet(at, Math::max);
-        return at;
+        Reply reply = redis.run(
+                Script.CHANGE_ALL,
+                List.of(keys.marks()),
+                invalidating ? "invalidated" : "marked",
+                keys.channel(),
+                Messages.start(kind),
+                rememberMillis());
+        (invalidating ? allInvalidatedAt : allMarkedAt).accumulateAndGet(reply.number(0), Math::max);
+        return new Store.Recorded(reply.number(0), reply.number(1));
     }
 
     /** The position moves only once every batch has been read, so a failure half way loses nothing. */

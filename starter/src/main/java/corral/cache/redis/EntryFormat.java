@@ -12,20 +12,20 @@ import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
- * An entry is one line and then the value's bytes: {@code 2 <stamp> <checksum> <fresh ms> <cost ms> value|null}. The
- * scripts read only the format number and the stamp, and the checksum covers all that follows it. Whatever is not
+ * An entry is one line and then the value's bytes: {@code 3 <stamp> <checksum> <fresh ms> <cost ms> <data stamp>
+ * value|null}. The scripts read only the format number and the stamp, and the checksum covers all that follows it. Whatever is not
  * whole and in this very format reads as no entry.
  */
 final class EntryFormat {
 
     private static final Pattern HEAD =
-            Pattern.compile("2 \\d{1,18} (\\d{1,10}) (\\d{1,12}) (\\d{1,12}) (value|null)\n");
-    private static final int LONGEST_HEAD = 80;
+            Pattern.compile("3 \\d{1,18} (\\d{1,10}) (\\d{1,12}) (\\d{1,12}) (\\d{1,18}) (value|null)\n");
+    private static final int LONGEST_HEAD = 100;
 
     private EntryFormat() {}
 
     static byte[] whole(StoredEntry entry) {
-        return write("2 " + entry.stamp(), entry);
+        return write("3 " + entry.stamp(), entry);
     }
 
     /** For a put, whose stamp only Redis knows. */
@@ -35,7 +35,7 @@ final class EntryFormat {
 
     private static byte[] write(String start, StoredEntry entry) {
         byte[] value = entry.bytes() == null ? new byte[0] : entry.bytes();
-        String fields = entry.freshFor().toMillis() + " " + entry.cost().toMillis()
+        String fields = entry.freshFor().toMillis() + " " + entry.cost().toMillis() + " " + entry.dataStamp()
                 + (entry.bytes() == null ? " null\n" : " value\n");
         CRC32C checksum = new CRC32C();
         checksum.update(fields.getBytes(ISO_8859_1));
@@ -61,8 +61,9 @@ final class EntryFormat {
             return null;
         }
         return new StoredEntry(
-                head.group(4).equals("null") ? null : Arrays.copyOfRange(stored, head.end(), stored.length),
+                head.group(5).equals("null") ? null : Arrays.copyOfRange(stored, head.end(), stored.length),
                 stamp,
+                Long.parseLong(head.group(4)),
                 Duration.ofMillis(Long.parseLong(head.group(2))),
                 Duration.ofMillis(Long.parseLong(head.group(3))));
     }

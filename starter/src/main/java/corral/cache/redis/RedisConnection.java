@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import corral.cache.Scheduler;
-import corral.cache.internal.Condition;
+import corral.cache.internal.DependencyState;
 import corral.cache.internal.StoreException;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisNoScriptException;
@@ -20,8 +20,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The caches' own way to Redis: one connection for commands and one for messages. Only a timer ever connects, so a
- * request never waits for that, and start-up does not need Redis.
+ * The caches' own way to Redis: one connection for commands and one for messages. It connects when the first cache
+ * subscribes. After that only a timer does, so a request never waits for it, and start-up does not need Redis.
  */
 public final class RedisConnection {
 
@@ -35,6 +35,7 @@ public final class RedisConnection {
     private final RedisHealth health = new RedisHealth();
     private final Subscription subscription = new Subscription(health);
 
+    private boolean stopped;
     private @Nullable RedisClients clients;
     private Scheduler.Timer timer = () -> {};
     private volatile RedisClients.@Nullable Commands commands;
@@ -54,8 +55,10 @@ public final class RedisConnection {
         return health;
     }
 
+    /** Undoes {@link #stop}. */
     public synchronized void start() {
-        if (clients == null) {
+        stopped = false;
+        if (clients == null && subscription.hasListeners()) {
             clients = newClients.get();
             check();
             timer = scheduler.every(CHECK_EVERY, this::check);
@@ -63,6 +66,7 @@ public final class RedisConnection {
     }
 
     public synchronized void stop() {
+        stopped = true;
         timer.cancel();
         disconnect();
         if (clients != null) {
@@ -87,6 +91,8 @@ public final class RedisConnection {
         subscription.add(channel, listener);
         if (clients != null && commands != null) {
             subscription.check(clients);
+        } else if (!stopped) {
+            start();
         }
     }
 
@@ -112,7 +118,7 @@ public final class RedisConnection {
             } else {
                 health.silent(failure);
             }
-            throw new StoreException(Condition.rootOf(failure));
+            throw new StoreException(DependencyState.rootOf(failure));
         }
     }
 

@@ -2,7 +2,7 @@ package corral.cache.redis;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
-import corral.cache.internal.Condition;
+import corral.cache.internal.DependencyState;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
 import java.time.Duration;
@@ -24,7 +24,7 @@ public final class RedisHealth {
     /** Replies that refuse every write, so that one accepted write shows them all to be over. */
     private static final Pattern NO_WRITES = Pattern.compile("OOM|READONLY|MISCONF|NOREPLICAS|LOADING|BUSY|DOWN");
 
-    private final Condition condition = new Condition("Redis");
+    private final DependencyState state = new DependencyState("Redis");
     private final Map<String, String> refusals = new ConcurrentHashMap<>();
     private final AtomicBoolean foundReplica = new AtomicBoolean();
     private final CircuitBreaker breaker = CircuitBreaker.of(
@@ -38,8 +38,8 @@ public final class RedisHealth {
                     .build());
     private volatile boolean unreachable;
 
-    public Condition condition() {
-        return condition;
+    public DependencyState state() {
+        return state;
     }
 
     public boolean isBreakerOpen() {
@@ -81,7 +81,7 @@ public final class RedisHealth {
 
     synchronized void cannotConnect(Throwable failure) {
         unreachable = true;
-        condition.degrade("unreachable", Condition.rootOf(failure).toString());
+        state.degrade("unreachable", DependencyState.rootOf(failure).toString());
     }
 
     void connected() {
@@ -124,10 +124,10 @@ public final class RedisHealth {
         refusals.entrySet().stream()
                 .min(Map.Entry.comparingByKey((one, other) -> Boolean.compare(isMessages(one), isMessages(other))))
                 .ifPresentOrElse(
-                        worst -> condition.degrade(
+                        worst -> state.degrade(
                                 isMessages(worst.getKey()) ? "refusing messages" : "refusing commands",
                                 worst.getValue()),
-                        condition::recover);
+                        state::recover);
     }
 
     private static boolean isMessages(String operation) {

@@ -15,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class RedisStore implements Store {
 
     private static final String NO_TOKEN = "";
+    private static final Bid NO_BID = new Bid(NO_TOKEN, Duration.ZERO, false, false);
     private static final byte[] NO_ENTRY = {};
 
     private final RedisConnection redis;
@@ -28,16 +29,20 @@ public final class RedisStore implements Store {
     }
 
     @Override
-    public Snapshot read(String key) {
-        return readOrLease(key, 0, true, NO_TOKEN, Duration.ZERO);
-    }
-
-    @Override
-    public Snapshot readOrLease(String key, long knownStamp, boolean evenInvalidated, String token, Duration ttl) {
+    public Snapshot read(String key, long knownStamp, boolean evenInvalidated, @Nullable Bid given) {
+        Bid bid = Objects.requireNonNullElse(given, NO_BID);
         // A plain lock is there to show what a dead holder costs, so only a lease names its holder's channel.
-        String channel = knownStamp == ANY_STAMP ? "" : redis.ownChannel();
+        String channel = knownStamp == NO_ENTRY_WANTED ? "" : redis.ownChannel();
         Reply reply = redis.run(
-                Script.READ, keys.of(key), knownStamp, token, ttl.toMillis(), channel, evenInvalidated ? 1 : 0);
+                Script.READ,
+                keys.of(key),
+                knownStamp,
+                evenInvalidated,
+                bid.token(),
+                bid.ttl().toMillis(),
+                bid.queueing(),
+                bid.takesOver(),
+                channel);
         long stamp = reply.number(3);
         return new Snapshot(
                 reply.number(0),
@@ -45,12 +50,14 @@ public final class RedisStore implements Store {
                 reply.number(2),
                 stamp,
                 EntryFormat.read(reply.bytes(4), stamp),
-                Holder.valueOf(reply.text(5)));
+                Holder.valueOf(reply.text(5)),
+                reply.text(6));
     }
 
     @Override
-    public void renew(String key, String token, Duration ttl) {
-        redis.runWithoutWaiting(Script.REPLACE_LEASE, List.of(keys.lease(key)), token, token, ttl.toMillis());
+    public void renew(String key, String token, Duration ttl, boolean queueing) {
+        String state = queueing ? "queueing" : "loading";
+        redis.runWithoutWaiting(Script.REPLACE_LEASE, List.of(keys.lease(key)), token, state, ttl.toMillis());
     }
 
     @Override
@@ -59,7 +66,7 @@ public final class RedisStore implements Store {
     }
 
     @Override
-    public Written write(String key, StoredEntry entry, Duration keepFor, @Nullable String token) {
+    public Written write(String key, StoredEntry entry, Duration keepFor, boolean fenced, @Nullable String token) {
         Reply reply = redis.run(
                 Script.WRITE,
                 keys.of(key),
@@ -68,21 +75,19 @@ public final class RedisStore implements Store {
                 entry.stamp() / 1000 + keepFor.toMillis(),
                 Objects.requireNonNullElse(token, NO_TOKEN),
                 keys.channel(),
-                key);
+                key,
+                fenced);
         return new Written(Verdict.valueOf(reply.text(0)), reply.number(1), reply.number(2));
     }
 
     @Override
-    public long record(Kind kind, @Nullable String key) {
-        return key == null
-                ? log.changeAll(kind)
-                : change(kind, key, NO_ENTRY, Duration.ZERO, Duration.ZERO).number(0);
+    public Recorded record(Kind kind, @Nullable String key) {
+        return key == null ? log.changeAll(kind) : change(kind, key, NO_ENTRY, Duration.ZERO, 0);
     }
 
     @Override
-    public Put put(String key, StoredEntry entry, Duration keepFor, Duration age) {
-        Reply reply = change(Kind.INVALIDATED, key, EntryFormat.afterStamp(entry), keepFor, age);
-        return new Put(reply.number(0), reply.number(2) == 1, reply.number(4));
+    public Recorded put(String key, StoredEntry entry, Duration keepFor, long stamp) {
+        return change(Kind.INVALIDATED, key, EntryFormat.afterStamp(entry), keepFor, stamp);
     }
 
     @Override
@@ -101,7 +106,7 @@ public final class RedisStore implements Store {
     }
 
     /** One script changes the key and the log, except in a Cluster, where they are in different slots. */
-    private Reply change(Kind kind, String key, byte[] body, Duration keepFor, Duration age) {
+    private Recorded change(Kind kind, String key, byte[] body, Duration keepFor, long stamp) {
         Reply reply = redis.run(
                 Script.CHANGE,
                 redis.isCluster() ? keys.of(key) : keys.withLog(key),
@@ -111,14 +116,14 @@ public final class RedisStore implements Store {
                 key,
                 body,
                 Math.max(1, keepFor.toMillis()),
-                age.toNanos() / 1000);
+                stamp);
         redis.health().published(reply.text(1));
         if (redis.isCluster()) {
             log.append(kind, key, reply.number(0));
         } else {
             log.appended(reply.text(3));
         }
-        return reply;
+        return new Recorded(reply.number(0), reply.number(2));
     }
 
     private void listen(String channel, Consumer<Change> subscriber) {

@@ -1,6 +1,6 @@
 package corral.cache.redis;
 
-import corral.cache.internal.Condition;
+import corral.cache.internal.DependencyState;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
@@ -40,8 +40,12 @@ final class Subscription {
                 .add(listener);
     }
 
+    boolean hasListeners() {
+        return !listeners.isEmpty();
+    }
+
     void check(RedisClients clients) {
-        if (listeners.isEmpty() || health.isBreakerOpen()) {
+        if (health.isBreakerOpen()) {
             return;
         }
         try {
@@ -61,7 +65,7 @@ final class Subscription {
             failures = 0;
             health.subscribed("");
         } catch (RuntimeException failure) {
-            Throwable cause = Condition.rootOf(failure);
+            Throwable cause = DependencyState.rootOf(failure);
             boolean refused = cause instanceof RedisCommandExecutionException;
             if (!refused) {
                 close();

@@ -4,7 +4,7 @@ import static corral.cache.internal.Durations.format;
 
 import corral.cache.Cache.Inspection;
 import corral.cache.CacheProperties;
-import corral.cache.internal.Condition;
+import corral.cache.internal.DependencyState;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Vitals;
 import corral.cache.redis.RedisHealth;
@@ -134,8 +134,8 @@ public final class CacheOperations {
 
     public Health health(String cache) {
         Vitals vitals = named(cache).vitals();
-        Condition source = vitals.guard().condition();
-        Condition shared = redis.condition().isDegraded() ? redis.condition() : vitals.leases();
+        DependencyState source = vitals.guard().source();
+        DependencyState shared = redis.state().isDegraded() ? redis.state() : vitals.leases();
         return new Health(
                 source.isDegraded() || shared.isDegraded(),
                 source.state(),

@@ -3,21 +3,30 @@ package corral.cache.spring;
 import corral.cache.CacheProperties;
 import corral.cache.InvalidSettingException;
 import java.lang.reflect.RecordComponent;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.bind.BindException;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
+import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.env.Environment;
+import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.ReflectionUtils;
 
 /** Makes {@link CacheProperties} from text: from the environment, from code, or from a live switch. */
@@ -82,6 +91,49 @@ public final class CacheSettings {
         return Binder.get(environment)
                 .bind(ConfigurationPropertyName.adapt(name, '.'), Bindable.of(String.class))
                 .orElse(null);
+    }
+
+    /**
+     * Throws if a setting under the root is misspelt or wrongly indented, which Spring would ignore in silence.
+     *
+     * @param isPlace whether settings belong directly under this name
+     * @param places those places, in words
+     */
+    public static void checkNames(
+            Environment environment,
+            String root,
+            Predicate<ConfigurationPropertyName> isPlace,
+            String places,
+            Collection<String> settings) {
+        for (ConfigurationPropertyName name : namesUnder(environment, root)) {
+            ConfigurationPropertyName whole =
+                    name.isNumericIndex(name.getNumberOfElements() - 1) ? name.getParent() : name;
+            String last = whole.getLastElement(Form.UNIFORM);
+            Optional<String> setting = settings.stream()
+                    .filter(known -> known.replace("-", "").equals(last))
+                    .findAny();
+            if (setting.isPresent() && !isPlace.test(whole.getParent())) {
+                throw new InvalidSettingException(
+                        name.toString(),
+                        "is in the wrong place. Indent %s directly under %s.".formatted(setting.get(), places));
+            }
+            if (setting.isEmpty() && isPlace.test(whole.getParent())) {
+                throw new InvalidSettingException(
+                        name.toString(), "is not a setting. Use one of %s.".formatted(String.join(", ", settings)));
+            }
+        }
+    }
+
+    /** Leaves out environment variables, whose names are ambiguous and may be meant for another program. */
+    static List<ConfigurationPropertyName> namesUnder(Environment environment, String root) {
+        ConfigurationPropertyName ancestor = ConfigurationPropertyName.of(root);
+        return StreamSupport.stream(
+                        ConfigurationPropertySources.get(environment).spliterator(), false)
+                .filter(source -> !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource))
+                .flatMap(source ->
+                        source instanceof IterableConfigurationPropertySource names ? names.stream() : Stream.empty())
+                .filter(ancestor::isAncestorOf)
+                .toList();
     }
 
     private static CacheProperties bind(Map<String, Object> values, Map<String, String> settings) {

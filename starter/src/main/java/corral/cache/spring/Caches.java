@@ -6,7 +6,9 @@ import corral.cache.Codec;
 import corral.cache.Corral;
 import corral.cache.Scheduler;
 import corral.cache.codec.ObjectCodecs;
+import corral.cache.internal.Connections;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Listener;
 import corral.cache.redis.RedisConnection;
 import corral.cache.redis.RedisStore;
 import java.lang.reflect.Type;
@@ -29,46 +31,58 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     /** @param valueType a declared type or a codec's class, to tell when one name is asked for in two ways */
     private record Named(Engine<?> engine, Type valueType) {}
 
-    private final Configured configured;
+    private final CorralSettings configured;
     private final RedisConnection redis;
     private final Scheduler scheduler;
     private final ObjectCodecs codecs;
-    private final Function<String, Tracing> listeners;
+    private final Outages outages;
+    private final Connections connections;
+    private final Function<String, Listener> listeners;
     private final Map<String, Named> caches = new ConcurrentSkipListMap<>();
 
     /** A cache works as soon as it is made, because a bean may use it while the application is still starting. */
     private volatile boolean stopped;
 
     Caches(
-            Configured configured,
+            CorralSettings configured,
             RedisConnection redis,
             Scheduler scheduler,
             ObjectCodecs codecs,
-            Function<String, Tracing> listeners) {
+            Outages outages,
+            Connections connections,
+            Function<String, Listener> listeners) {
         this.configured = configured;
         this.redis = redis;
         this.scheduler = scheduler;
         this.codecs = codecs;
+        this.outages = outages;
+        this.connections = connections;
         this.listeners = listeners;
     }
 
     @Override
     public <V> Cache<V> cache(String name, Class<V> type) {
-        return open(name, type, () -> codecs.forType(type), () -> configured.cache(name));
+        return connected(open(name, type, () -> codecs.forType(type), () -> configured.cache(name)));
     }
 
     @Override
     public <V> Cache<V> cache(String name, ParameterizedTypeReference<V> type) {
-        return open(name, type.getType(), () -> codecs.forType(type.getType()), () -> configured.cache(name));
+        return connected(
+                open(name, type.getType(), () -> codecs.forType(type.getType()), () -> configured.cache(name)));
     }
 
     @Override
     public <V> Engine<V> cache(String name, Codec<V> codec) {
-        return open(name, codec.getClass(), () -> codec, () -> configured.cache(name));
+        return connected(open(name, codec.getClass(), () -> codec, () -> configured.cache(name)));
     }
 
     @Override
     public <V> Engine<V> cache(String name, Codec<V> codec, CacheProperties properties) {
+        return connected(open(name, codec.getClass(), () -> codec, () -> properties));
+    }
+
+    /** For the annotations, whose first call may be on a thread that must not wait for Redis. */
+    public <V> Engine<V> openUnconnected(String name, Codec<V> codec, CacheProperties properties) {
         return open(name, codec.getClass(), () -> codec, () -> properties);
     }
 
@@ -88,9 +102,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     @Override
     public synchronized void start() {
         stopped = false;
-        if (!caches.isEmpty()) {
-            redis.start();
-        }
+        redis.start();
         caches.values().forEach(named -> named.engine().start());
     }
 
@@ -120,6 +132,11 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         stop();
     }
 
+    private static <V> Engine<V> connected(Engine<V> engine) {
+        engine.connect();
+        return engine;
+    }
+
     @SuppressWarnings("unchecked") // The value type has just been compared.
     private <V> Engine<V> open(
             String name, Type valueType, Supplier<Codec<V>> codec, Supplier<CacheProperties> properties) {
@@ -136,7 +153,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     }
 
     private synchronized <V> Named make(
-            String name, Type valueType, Codec<V> codec, CacheProperties properties, Tracing listener) {
+            String name, Type valueType, Codec<V> codec, CacheProperties properties, Listener listener) {
         Named named = caches.get(name);
         if (named != null) {
             return named;
@@ -149,9 +166,6 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
             }
         }
         Engine.check(properties, configured.strategies());
-        if (!stopped) {
-            redis.start();
-        }
         Engine<V> engine = new Engine<>(
                 name,
                 properties,
@@ -160,9 +174,10 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
                         new RedisStore(redis, properties),
                         scheduler,
                         configured.strategies(),
-                        Outages::isOutage,
+                        outages::isOutage,
+                        connections,
                         listener));
-        listener.meters().bind(engine);
+        listener.opened(engine);
         if (!stopped) {
             engine.start();
         }

@@ -3,6 +3,7 @@ package corral.cache.spring;
 import corral.cache.Scheduler;
 import corral.cache.Strategy;
 import corral.cache.codec.ObjectCodecs;
+import corral.cache.internal.Listener;
 import corral.cache.internal.SystemScheduler;
 import corral.cache.redis.RedisConnection;
 import corral.cache.redis.RedisTarget;
@@ -11,6 +12,8 @@ import io.micrometer.observation.ObservationRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Function;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -45,8 +48,8 @@ public final class CorralAutoConfiguration {
     }
 
     @Bean
-    Configured corralSettings(Environment environment, ObjectProvider<Strategy> strategies, BeanFactory beans) {
-        return new Configured(
+    CorralSettings corralSettings(Environment environment, ObjectProvider<Strategy> strategies, BeanFactory beans) {
+        return new CorralSettings(
                 environment,
                 Strategies.find(strategies.stream().toList()),
                 AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());
@@ -57,7 +60,7 @@ public final class CorralAutoConfiguration {
             ObjectProvider<LettuceConnectionFactory> lettuce,
             ObjectProvider<DataRedisConnectionDetails> details,
             Environment environment,
-            Configured configured,
+            CorralSettings configured,
             Scheduler scheduler) {
         Duration timeout = configured.redisTimeout("timeout");
         Duration connectTimeout = configured.redisTimeout("connect-timeout");
@@ -71,31 +74,35 @@ public final class CorralAutoConfiguration {
     }
 
     @Bean
-    ObjectCodecs corralCodecs(Configured configured, ApplicationContext context) {
-        return new ObjectCodecs(
-                Objects.requireNonNullElseGet(context.getClassLoader(), ClassUtils::getDefaultClassLoader),
-                configured.allowedPackages());
+    ObjectCodecs corralCodecs(CorralSettings configured, ApplicationContext context) {
+        return new ObjectCodecs(classLoaderOf(context), configured.allowedPackages());
+    }
+
+    @Bean
+    ConnectionPools corralConnectionPools(BeanFactory beans) {
+        return new ConnectionPools(beans);
     }
 
     @Bean
     Caches corral(
-            Configured configured,
+            CorralSettings configured,
             RedisConnection redis,
             Scheduler scheduler,
             ObjectCodecs codecs,
-            ObjectProvider<Meters.Factory> meters,
-            ObjectProvider<ObservationRegistry> observations,
-            ObjectProvider<TaskDecorator> decorators) {
-        return new Caches(
-                configured,
-                redis,
-                scheduler,
-                codecs,
-                name -> new Tracing(
-                        name,
-                        observations.getIfUnique(() -> ObservationRegistry.NOOP),
-                        new CompositeTaskDecorator(decorators.orderedStream().toList()),
-                        meters.getIfAvailable(() -> unused -> new Meters() {}).forCache(name)));
+            ConnectionPools pools,
+            ApplicationContext context) {
+        Outages outages = new Outages(configured.outageExceptions(classLoaderOf(context)));
+        Function<String, Listener> listeners = name -> new Tracing(
+                name,
+                context.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> ObservationRegistry.NOOP),
+                new CompositeTaskDecorator(context.getBeanProvider(TaskDecorator.class)
+                        .orderedStream()
+                        .toList()),
+                context.getBeanProvider(Meters.class).stream()
+                        .flatMap(meters -> meters.forCache(name).stream())
+                        .findAny()
+                        .orElseGet(() -> new Listener() {}));
+        return new Caches(configured, redis, scheduler, codecs, outages, pools, listeners);
     }
 
     @Bean
@@ -103,17 +110,23 @@ public final class CorralAutoConfiguration {
         return new CacheOperations(caches, redis.health());
     }
 
+    private static ClassLoader classLoaderOf(ApplicationContext context) {
+        return Objects.requireNonNullElseGet(context.getClassLoader(), ClassUtils::getDefaultClassLoader);
+    }
+
+    /** Keeps Micrometer's types out of this class, because the host may not have it. */
+    interface Meters {
+        Optional<Listener> forCache(String name);
+    }
+
     @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(MeterRegistry.class)
     static class WithMicrometer {
 
         @Bean
-        Meters.Factory corralMeters(
-                ObjectProvider<MeterRegistry> registries, Scheduler scheduler, RedisConnection redis) {
-            return name -> {
-                MeterRegistry registry = registries.getIfUnique();
-                return registry == null ? new Meters() {} : new EventMeters(name, registry, scheduler, redis.health());
-            };
+        Meters corralMeters(ObjectProvider<MeterRegistry> registries, Scheduler scheduler, RedisConnection redis) {
+            return name -> Optional.ofNullable(registries.getIfUnique())
+                    .map(registry -> new EventMeters(name, registry, scheduler, redis.health()));
         }
     }
 

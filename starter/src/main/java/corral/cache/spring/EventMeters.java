@@ -4,6 +4,7 @@ import corral.cache.Outcome;
 import corral.cache.Scheduler;
 import corral.cache.Trigger;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Listener;
 import corral.cache.redis.RedisHealth;
 import io.micrometer.core.instrument.Counter;
 import io.micrometer.core.instrument.Gauge;
@@ -16,7 +17,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
-import java.util.function.Supplier;
 import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * {@code rate()} misses the burst that creates a series. No tag takes its value from a request.
  */
 @SuppressWarnings("EnumOrdinal") // The lists are made from the same enums, and a hit should not pay for a map.
-final class EventMeters implements Meters {
+final class EventMeters implements Listener {
 
     /** Each list is in the order of its enum. */
     private record Series(List<Timer> requests, List<Counter> successes, List<Counter> failures, Timer loadTime) {}
@@ -42,7 +42,7 @@ final class EventMeters implements Meters {
     private final RedisHealth redis;
     private final Map<String, Series> byStrategy = new ConcurrentHashMap<>();
     private final Timer age;
-    private final RecentPeak running;
+    private final RecentPeak running = new RecentPeak();
 
     EventMeters(String cache, MeterRegistry registry, Scheduler scheduler, RedisHealth redis) {
         this.cache = cache;
@@ -50,18 +50,17 @@ final class EventMeters implements Meters {
         this.scheduler = scheduler;
         this.redis = redis;
         this.age = timer("age", "Age of the values served", AGE).register(registry);
-        this.running = new RecentPeak(scheduler);
     }
 
     @Override
-    public void bind(Engine<?> engine) {
+    public void opened(Engine<?> engine) {
         (engine.properties().detailedMetrics() ? engine.strategies() : List.of(engine.strategy()))
                 .forEach(this::switched);
         Gauge.builder("corral.cache.recomputes.peak", running::peak)
                 .description("Most loads running at once, in this second and the last")
                 .tag("cache", cache)
                 .register(registry);
-        new StateMeters(engine, redis, registry).bind();
+        new StateMeters(engine, redis, registry).bindTo(registry);
     }
 
     @Override
@@ -78,20 +77,17 @@ final class EventMeters implements Meters {
     }
 
     @Override
-    public <T> T load(String strategy, Trigger trigger, Supplier<T> load) {
+    public Span loading(String strategy, Trigger trigger) {
         Series series = series(strategy);
-        List<Counter> result = series.failures();
         Duration started = scheduler.now();
         running.add(1);
-        try {
-            T value = load.get();
-            result = series.successes();
-            return value;
-        } finally {
+        return failure -> {
             running.add(-1);
-            result.get(trigger.ordinal()).increment();
+            (failure == null ? series.successes() : series.failures())
+                    .get(trigger.ordinal())
+                    .increment();
             series.loadTime().record(scheduler.now().minus(started));
-        }
+        };
     }
 
     private Series series(String strategy) {
@@ -137,5 +133,34 @@ final class EventMeters implements Meters {
         return DoubleStream.of(bounds)
                 .mapToObj(bound -> Duration.ofNanos(Math.round(bound * 1e6)))
                 .toArray(Duration[]::new);
+    }
+
+    /** The highest that a level has been in this second and the last. A sampled gauge would miss a 300 ms burst. */
+    private final class RecentPeak {
+
+        private long second;
+        private int level;
+        private int thisSecond;
+        private int lastSecond;
+
+        synchronized void add(int change) {
+            roll();
+            level += change;
+            thisSecond = Math.max(thisSecond, level);
+        }
+
+        synchronized int peak() {
+            roll();
+            return Math.max(thisSecond, lastSecond);
+        }
+
+        private void roll() {
+            long now = scheduler.now().toSeconds();
+            if (now != second) {
+                lastSecond = now == second + 1 ? thisSecond : level;
+                thisSecond = level;
+                second = now;
+            }
+        }
     }
 }

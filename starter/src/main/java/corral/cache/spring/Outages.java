@@ -1,7 +1,8 @@
 package corral.cache.spring;
 
 import java.sql.SQLException;
-import java.util.Objects;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 
@@ -31,7 +32,41 @@ public final class Outages {
             "org.springframework.transaction.CannotCreateTransactionException",
             "org.springframework.web.client.HttpServerErrorException",
             "org.springframework.web.client.ResourceAccessException",
-            "org.springframework.web.reactive.function.client.WebClientRequestException");
+            "org.springframework.web.reactive.function.client.WebClientRequestException",
+            "com.datastax.oss.driver.api.core.AllNodesFailedException",
+            "com.datastax.oss.driver.api.core.DriverTimeoutException",
+            "com.mongodb.MongoSocketException",
+            "com.mongodb.MongoTimeoutException",
+            "feign.FeignException$FeignServerException",
+            "feign.RetryableException",
+            "io.github.resilience4j.circuitbreaker.CallNotPermittedException",
+            "io.lettuce.core.RedisCommandTimeoutException",
+            "io.lettuce.core.RedisConnectionException",
+            "io.netty.handler.timeout.TimeoutException",
+            "io.r2dbc.spi.R2dbcNonTransientResourceException",
+            "io.r2dbc.spi.R2dbcTimeoutException",
+            "io.r2dbc.spi.R2dbcTransientResourceException",
+            "jakarta.persistence.QueryTimeoutException",
+            "jakarta.ws.rs.ServerErrorException",
+            "org.apache.hc.core5.http.ConnectionClosedException",
+            "org.apache.hc.core5.http.ConnectionRequestTimeoutException",
+            "org.apache.hc.core5.http.NoHttpResponseException",
+            "org.apache.http.NoHttpResponseException",
+            "org.apache.http.conn.ConnectTimeoutException",
+            "org.hibernate.exception.JDBCConnectionException",
+            "reactor.netty.http.client.PrematureCloseException",
+            "redis.clients.jedis.exceptions.JedisConnectionException");
+
+    /** These clients have one type for every status, and begin its message with the status. */
+    private static final Map<String, Pattern> STATUSES = Map.of(
+            "org.springframework.web.reactive.function.client.WebClientResponseException",
+            Pattern.compile("5\\d\\d\\b"),
+            "retrofit2.HttpException",
+            Pattern.compile("HTTP 5\\d\\d\\b"),
+            "io.grpc.StatusRuntimeException",
+            Pattern.compile("UNAVAILABLE|DEADLINE_EXCEEDED"),
+            "io.grpc.StatusException",
+            Pattern.compile("UNAVAILABLE|DEADLINE_EXCEEDED"));
 
     /** A check that failed for want of its server has still not allowed the caller. */
     private static final Pattern REFUSALS =
@@ -42,26 +77,34 @@ public final class Outages {
 
     private static final int DEEPEST_CAUSE = 20;
 
-    private Outages() {}
+    private final List<Class<?>> hostsTypes;
 
-    public static boolean isOutage(Throwable thrown) {
+    /** @param hostsTypes those that the host has named in {@code corral.outage-exceptions} */
+    public Outages(List<Class<?>> hostsTypes) {
+        this.hostsTypes = hostsTypes;
+    }
+
+    public boolean isOutage(Throwable thrown) {
         Throwable cause = thrown;
         for (int depth = 0; cause != null && depth < DEEPEST_CAUSE; depth++, cause = cause.getCause()) {
             for (Class<?> type = cause.getClass(); type != null; type = type.getSuperclass()) {
+                if (hostsTypes.contains(type) || TYPES.contains(type.getName()) || hasOutageStatus(cause, type)) {
+                    return true;
+                }
                 if (REFUSALS.matcher(type.getName()).matches()) {
                     return false;
                 }
-                if (TYPES.contains(type.getName())) {
-                    return true;
-                }
-            }
-            if (cause instanceof SQLException sql
-                    && SQL_STATES
-                            .matcher(Objects.requireNonNullElse(sql.getSQLState(), ""))
-                            .matches()) {
-                return true;
             }
         }
         return false;
+    }
+
+    private static boolean hasOutageStatus(Throwable cause, Class<?> type) {
+        if (cause instanceof SQLException sql) {
+            return SQL_STATES.matcher(String.valueOf(sql.getSQLState())).matches();
+        }
+        Pattern status = STATUSES.get(type.getName());
+        return status != null
+                && status.matcher(String.valueOf(cause.getMessage())).lookingAt();
     }
 }

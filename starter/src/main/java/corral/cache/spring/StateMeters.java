@@ -6,15 +6,56 @@ import corral.cache.redis.RedisHealth;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.cache.CacheMeterBinder;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 
-/** One cache's meters that are read at each scrape, and so cost a request nothing. */
-record StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
+/**
+ * One cache's meters that are read at each scrape, and so cost a request nothing. The first five are those that Spring
+ * Boot gives its own caches, under the same names and tags.
+ */
+final class StateMeters extends CacheMeterBinder<Engine<?>> {
 
-    void bind() {
-        new BootMeters(cache).bindTo(registry);
+    private final Engine<?> cache;
+    private final RedisHealth redis;
+    private final MeterRegistry registry;
+
+    StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
+        super(cache, cache.name(), Tags.of("cache.manager", "cacheManager", "name", cache.name()));
+        this.cache = cache;
+        this.redis = redis;
+        this.registry = registry;
+    }
+
+    @Override
+    protected Long size() {
+        return cache.vitals().nearKeys();
+    }
+
+    @Override
+    protected long hitCount() {
+        return cache.vitals().counts().hits.sum();
+    }
+
+    @Override
+    protected Long missCount() {
+        return cache.vitals().counts().misses.sum();
+    }
+
+    @Override
+    protected Long evictionCount() {
+        return cache.vitals().counts().evictions.sum();
+    }
+
+    @Override
+    protected long putCount() {
+        return cache.vitals().counts().puts.sum();
+    }
+
+    @Override
+    protected void bindImplementationSpecificMetrics(MeterRegistry same) {
         for (String name : cache.strategies()) {
             flag("strategy", "the strategy in force", () -> cache.strategy().equals(name), "strategy", name);
         }
@@ -22,11 +63,11 @@ record StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
         gauge(
                 "limiter.in.use",
                 "Loads holding a permit",
-                () -> cache.vitals().guard().inUse());
+                () -> cache.vitals().guard().limiter().inUse());
         gauge(
                 "limiter.limit",
                 "Permits that the limiter has",
-                () -> cache.vitals().guard().limit());
+                () -> cache.vitals().guard().limiter().limit());
         gauge(
                 "near.keys",
                 "Keys in this instance's memory",
@@ -54,11 +95,11 @@ record StateMeters(Engine<?> cache, RedisHealth redis, MeterRegistry registry) {
 
         dependency(
                 "source",
-                () -> cache.vitals().guard().condition().isDegraded(),
+                () -> cache.vitals().guard().source().isDegraded(),
                 () -> cache.vitals().breakerOpen());
         dependency(
                 "redis",
-                () -> redis.condition().isDegraded() || cache.vitals().leases().isDegraded(),
+                () -> redis.state().isDegraded() || cache.vitals().leases().isDegraded(),
                 redis::isBreakerOpen);
     }
 

@@ -2,6 +2,7 @@ package corral.cache.spring;
 
 import corral.cache.Outcome;
 import corral.cache.Trigger;
+import corral.cache.internal.Engine;
 import corral.cache.internal.Listener;
 import io.micrometer.observation.Observation;
 import io.micrometer.observation.ObservationRegistry;
@@ -12,7 +13,32 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.core.task.TaskDecorator;
 
 /** Makes each load and each wait an observation, so that a trace shows who waited for what. A hit is neither. */
-record Tracing(String cache, ObservationRegistry registry, TaskDecorator decorator, Meters meters) implements Listener {
+record Tracing(String cache, ObservationRegistry registry, TaskDecorator decorator, Listener meters)
+        implements Listener {
+
+    private record Observed(Observation observation, Span meters) implements Span {
+
+        @Override
+        public <T extends @Nullable Object> T within(Supplier<T> code) {
+            try (Observation.Scope unused = observation.openScope()) {
+                return code.get();
+            }
+        }
+
+        @Override
+        public void end(@Nullable Throwable failure) {
+            meters.end(failure);
+            if (failure != null) {
+                observation.error(failure);
+            }
+            observation.stop();
+        }
+    }
+
+    @Override
+    public void opened(Engine<?> engine) {
+        meters.opened(engine);
+    }
 
     @Override
     public void answered(String strategy, Outcome outcome, Duration took, @Nullable Duration age) {
@@ -20,15 +46,16 @@ record Tracing(String cache, ObservationRegistry registry, TaskDecorator decorat
     }
 
     @Override
-    public <T> T load(String strategy, Trigger trigger, Supplier<T> load) {
-        return observation("load")
+    public Span loading(String strategy, Trigger trigger) {
+        Observation load = observation("load")
                 .lowCardinalityKeyValue("trigger", trigger.name().toLowerCase(Locale.ROOT))
-                .observe(() -> meters.load(strategy, trigger, load));
+                .start();
+        return new Observed(load, meters.loading(strategy, trigger));
     }
 
     @Override
-    public <T> T waitFor(Supplier<T> wait) {
-        return observation("wait").observe(wait);
+    public Span waiting() {
+        return new Observed(observation("wait").start(), Span.NONE);
     }
 
     /** The host's decorator carries its context to the worker, and the caller's observation goes along. */

@@ -1,14 +1,15 @@
 package corral.cache.strategy;
 
 import corral.cache.CacheProperties;
+import corral.cache.Decision;
 import corral.cache.Entry;
+import corral.cache.KeyView;
 import corral.cache.Lookup;
 import corral.cache.Outcome;
 import corral.cache.Slot;
 import corral.cache.Staleness;
 import corral.cache.Strategy;
 import corral.cache.Trigger;
-import corral.cache.UnavailableException;
 import java.time.Duration;
 import java.util.Optional;
 
@@ -21,7 +22,7 @@ import java.util.Optional;
  * <p>Failure: a cold key still waits for one load. Without Redis, each instance refreshes for itself and hears of no
  * invalidation.
  */
-class LayeredStrategy implements Strategy {
+public final class LayeredStrategy implements Strategy {
 
     /*
      * The concurrency argument.
@@ -35,8 +36,11 @@ class LayeredStrategy implements Strategy {
      * a second. Only Redis saying "taken" makes a flight wait; a refusal or silence lets it load alone. Every wait
      * ends at the request's deadline, and a request that has something to serve never waits for another.
      *
-     * No old write. The lease only saves work; safety comes from the fence. Redis checks the token and stores the
-     * entry in one script, so a holder that lost its lease stores nothing.
+     * No jam. A request that holds a database connection does not wait for a load that may be queueing for one. It takes
+     * the flight over, and the lease too, which says whether its holder may be queueing.
+     *
+     * No old write. The lease only saves work; safety comes from the fence. In one script, Redis checks that the result
+     * is stamped after the key's last invalidation and after the entry that it replaces, and stores it.
      *
      * No old read. An entry is stamped with a Redis time from before its load, and an invalidation with the Redis
      * time when it was recorded. A request takes only an entry that is stamped after every invalidation that its
@@ -63,19 +67,21 @@ class LayeredStrategy implements Strategy {
 
     @Override
     public Lookup get(Slot slot) {
-        Optional<Lookup> served = slot.near().flatMap(entry -> serve(slot, entry));
-        try {
-            while (served.isEmpty()) {
-                Lookup next = slot.share(() -> slot.recomputeOnce(Trigger.MISS, found -> true));
-                served = next.outcome() == Outcome.HIT ? serve(slot, next.entry()) : Optional.of(next);
-            }
-            return served.get();
-        } catch (UnavailableException e) {
-            return slot.near()
-                    .filter(entry -> slot.isWithin(entry, slot.properties().staleIfError()))
-                    .map(Lookup::staleOnError)
-                    .orElseThrow(() -> e);
+        return slot.loadOnce(LayeredStrategy::decide);
+    }
+
+    /** Whether the entry can be served at once, and whether it is due for a refresh. */
+    public static Optional<Decision> decide(KeyView key, Entry entry) {
+        if (key.isFresh(entry)) {
+            return Optional.of(new Decision(Outcome.HIT, isDue(key, entry) ? Trigger.EARLY : null));
         }
+        if (key.isWithin(entry, key.properties().staleWhileRevalidate())) {
+            return Optional.of(new Decision(Outcome.STALE, Trigger.STALE));
+        }
+        if (key.isFailing() && key.isWithin(entry, key.properties().staleIfError())) {
+            return Optional.of(new Decision(Outcome.STALE_ON_ERROR, Trigger.STALE));
+        }
+        return Optional.empty();
     }
 
     @Override
@@ -83,44 +89,21 @@ class LayeredStrategy implements Strategy {
         return new Staleness(properties.staleWhileRevalidate(), properties.staleIfError());
     }
 
-    /** Where no stale value may cover a refresh, the refresh may start one load earlier, so as to land in time. */
     @Override
     public Duration plainHitFor(Entry entry, CacheProperties properties) {
+        return earliestRefresh(entry, properties);
+    }
+
+    private static boolean isDue(KeyView key, Entry entry) {
+        Duration age = entry.freshFor().minus(key.remaining(entry));
+        return age.compareTo(earliestRefresh(entry, key.properties())) >= 0
+                && (mustLandInTime(key.properties()) || XFetchStrategy.volunteers(key, entry));
+    }
+
+    /** Where no stale value may cover a refresh, the refresh may start one load earlier, so as to land in time. */
+    private static Duration earliestRefresh(Entry entry, CacheProperties properties) {
         Duration life = mustLandInTime(properties) ? entry.freshFor().minus(entry.cost()) : entry.freshFor();
         return Duration.ofNanos((long) (life.toNanos() * (1 - EARLY_SHARE)));
-    }
-
-    /** Answers at once if the entry allows it. */
-    private Optional<Lookup> serve(Slot slot, Entry entry) {
-        if (slot.isFresh(entry)) {
-            if (isDue(slot, entry)) {
-                refresh(slot, Trigger.EARLY);
-            }
-            return Optional.of(Lookup.hit(entry));
-        }
-        if (slot.isWithin(entry, slot.properties().staleWhileRevalidate())) {
-            refresh(slot, Trigger.STALE);
-            return Optional.of(Lookup.stale(entry));
-        }
-        if (slot.isFailing() && slot.isWithin(entry, slot.properties().staleIfError())) {
-            refresh(slot, Trigger.STALE);
-            return Optional.of(Lookup.staleOnError(entry));
-        }
-        return Optional.empty();
-    }
-
-    private boolean isDue(Slot slot, Entry entry) {
-        return isLateInLife(slot, entry)
-                && (mustLandInTime(slot.properties()) || XFetchStrategy.volunteers(slot, entry));
-    }
-
-    private boolean isLateInLife(Slot slot, Entry entry) {
-        Duration age = entry.freshFor().minus(slot.remaining(entry));
-        return age.compareTo(plainHitFor(entry, slot.properties())) >= 0;
-    }
-
-    private void refresh(Slot slot, Trigger trigger) {
-        slot.shareInBackground(() -> slot.recomputeOnce(trigger, found -> !isLateInLife(slot, found)));
     }
 
     private static boolean mustLandInTime(CacheProperties properties) {

@@ -1,6 +1,7 @@
 package corral.cache.strategy;
 
 import corral.cache.Entry;
+import corral.cache.KeyView;
 import corral.cache.Lookup;
 import corral.cache.Slot;
 import corral.cache.Strategy;
@@ -36,8 +37,8 @@ class XFetchStrategy implements Strategy {
     }
 
     /** The XFetch rule: act as if it were later, by an exponential draw whose mean is the cost times beta. */
-    static boolean volunteers(Slot slot, Entry entry) {
-        double headStart = entry.cost().toNanos() * slot.properties().beta() * -Math.log(1 - slot.random());
-        return headStart >= slot.remaining(entry).toNanos();
+    static boolean volunteers(KeyView key, Entry entry) {
+        double headStart = entry.cost().toNanos() * key.properties().beta() * -Math.log(1 - key.random());
+        return headStart >= key.remaining(entry).toNanos();
     }
 }

@@ -82,7 +82,8 @@ class LifeAndScaleTest extends NodesTest {
 
         // Twelve permits. Now and then two instances draw the same key, and one of them waits for the other.
         Eventually.until(source::started, loads -> loads >= 8);
-        fleet.forEach(node -> assertThat(node.vitals().guard().inUse()).isLessThanOrEqualTo(4));
+        fleet.forEach(
+                node -> assertThat(node.vitals().guard().limiter().inUse()).isLessThanOrEqualTo(4));
         source.openGate();
         assertThat(warmed).allSatisfy(count -> assertThat(count.join()).isEqualTo(200));
         assertThat(source.started()).isEqualTo(200);

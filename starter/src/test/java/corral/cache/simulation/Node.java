@@ -5,25 +5,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 import corral.cache.Cache;
 import corral.cache.CacheProperties;
 import corral.cache.Result;
-import corral.cache.Strategy;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Engine;
-import corral.cache.internal.Listener;
-import corral.cache.spring.Outages;
-import corral.cache.spring.Strategies;
+import corral.cache.spring.annotation.SimulatedHost;
 import java.time.Duration;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 
 /** One instance of the real engine, with what the referee needs to know of its troubles. */
 final class Node {
-
-    /** The documented bound on hearing of an invalidation whose message was lost. */
-    private static final Duration CATCH_UP = Duration.ofSeconds(2);
-
-    private static final List<Strategy> STRATEGIES = Strategies.find(List.of());
 
     private final World world;
     private final Referee referee;
@@ -54,12 +45,9 @@ final class Node {
         link = redis.new Link(process);
         Duration skew = world.upTo(Duration.ofHours(2)).minusHours(1);
         SimulatedScheduler scheduler = new SimulatedScheduler(world, process, skew, threadShortage);
-        cache = new Engine<>(
-                "simulated",
-                properties,
-                Referee.CODEC,
-                new Engine.Surroundings(link, scheduler, STRATEGIES, Outages::isOutage, new Listener() {}));
+        cache = SimulatedHost.engine(properties, Referee.CODEC, link, scheduler, () -> false);
         world.spawn(process, () -> {
+            cache.connect();
             cache.start();
             started = true;
         });
@@ -143,7 +131,7 @@ final class Node {
     /** Its own at once, and the fleet's once it has been awake and connected for long enough. */
     private Duration knownInvalidation(String key) {
         Duration own = ownInvalidations.getOrDefault(key, Duration.ZERO);
-        Duration heardBy = world.now().minus(CATCH_UP);
+        Duration heardBy = world.now().minus(Referee.CATCH_UP);
         boolean untroubled = World.latest(process.pausedUntil, link.cutUntil).compareTo(heardBy) < 0;
         return untroubled ? World.latest(own, referee.lastInvalidation(key, heardBy)) : own;
     }

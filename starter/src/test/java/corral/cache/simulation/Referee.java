@@ -16,7 +16,10 @@ import java.util.Map;
 import java.util.TreeMap;
 
 /** Judges by true time alone. A value is the true time when its load began, so no stamp is taken on trust. */
-final class Referee {
+final class Referee implements SimulatedRedis.Observer {
+
+    /** The documented bound on hearing of an invalidation whose message was lost. */
+    static final Duration CATCH_UP = Duration.ofSeconds(2);
 
     static final Duration BEFORE_EVERYTHING = Duration.ofSeconds(-1);
 
@@ -45,12 +48,14 @@ final class Referee {
         this.properties = properties;
     }
 
-    void invalidated(String key) {
+    @Override
+    public void invalidated(String key) {
         invalidations.computeIfAbsent(key, any -> new ArrayList<>()).add(world.now());
     }
 
     /** A flush loses the invalidations that an instance had not yet heard of. */
-    void flushed() {
+    @Override
+    public void flushed() {
         invalidations.clear();
     }
 
@@ -61,8 +66,8 @@ final class Referee {
                 .reduce(BEFORE_EVERYTHING, World::latest);
     }
 
-    /** @param valid false if it is kept only for the requests that were already waiting */
-    void landing(String key, StoredEntry entry, StoredEntry replaced, boolean valid) {
+    @Override
+    public void landing(String key, StoredEntry entry, StoredEntry replaced, boolean valid) {
         Duration began = CODEC.decode(entry.bytes());
         if (valid) {
             assertThat(began)
@@ -89,7 +94,8 @@ final class Referee {
         }
     }
 
-    void saw(String event) {
+    @Override
+    public void saw(String event) {
         tally.merge(event, 1, Integer::sum);
     }
 

@@ -1,5 +1,7 @@
 package corral.cache.simulation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import corral.cache.internal.Change;
 import corral.cache.internal.Change.Kind;
 import corral.cache.internal.Store;
@@ -20,12 +22,29 @@ final class SimulatedRedis {
     private static final long START = 1_900_000_000_000_000L;
     private static final long LINGER = 1_000_000;
 
+    /** A referee's view of Redis. */
+    interface Observer {
+        void saw(String event);
+
+        void flushed();
+
+        /** A null key stands for every key. */
+        default void invalidated(String key) {}
+
+        /** A load's result is stored. It is not valid if it is kept only for those who were waiting. */
+        default void landing(String key, StoredEntry entry, StoredEntry replaced, boolean valid) {}
+    }
+
     private record Expiring<T>(T value, long until) {}
 
+    private record Lease(String token, boolean queueing) {}
+
+    private static final Lease FAILED = new Lease("failed", false);
+
     private final World world;
-    private final Referee referee;
+    private final Observer referee;
     private final Map<String, Expiring<StoredEntry>> entries = new HashMap<>();
-    private final Map<String, Expiring<String>> leases = new HashMap<>();
+    private final Map<String, Expiring<Lease>> leases = new HashMap<>();
 
     // The null key stands for all keys.
     private final Map<String, Long> invalidated = new HashMap<>();
@@ -35,7 +54,7 @@ final class SimulatedRedis {
     private final List<Link> links = new ArrayList<>();
     private long flushedAt;
 
-    SimulatedRedis(World world, Referee referee) {
+    SimulatedRedis(World world, Observer referee) {
         this.world = world;
         this.referee = referee;
     }
@@ -92,36 +111,36 @@ final class SimulatedRedis {
         }
 
         @Override
-        public Snapshot read(String key) {
-            return readOrLease(key, 0, true, null, Duration.ZERO);
-        }
-
-        @Override
-        public Snapshot readOrLease(String key, long knownStamp, boolean evenInvalidated, String token, Duration ttl) {
+        public Snapshot read(String key, long knownStamp, boolean evenInvalidated, Bid bid) {
             return call(() -> {
-                StoredEntry stored = live(entries, key);
+                StoredEntry stored = knownStamp == NO_ENTRY_WANTED ? null : live(entries, key);
                 long stamp = stored == null ? 0 : stored.stamp();
                 boolean wanted = stamp != knownStamp && (evenInvalidated || stamp > invalidatedAt(key));
                 StoredEntry entry = wanted ? stored : null;
-                Holder holder = token == null || entry != null ? Holder.NOBODY : lease(key, token, ttl);
-                return new Snapshot(now(), invalidatedAt(key), markedAt(key), stamp, entry, holder);
+                Lease held = live(leases, key);
+                Holder holder = bid != null && entry != null ? Holder.NOBODY : lease(key, held, bid);
+                String token = held == null ? "" : held.token();
+                return new Snapshot(now(), invalidatedAt(key), markedAt(key), stamp, entry, holder, token);
             });
         }
 
         @Override
-        public void renew(String key, String token, Duration ttl) {
+        public void renew(String key, String token, Duration ttl, boolean queueing) {
             if (!isCut()) {
-                replaceLease(key, token, token, ttl);
+                replaceLease(key, token, new Lease(token, queueing), ttl);
             }
         }
 
         @Override
         public void release(String key, String token, Duration failedFor) {
-            call(() -> replaceLease(key, token, "failed", failedFor));
+            call(() -> replaceLease(key, token, FAILED, failedFor));
         }
 
         @Override
-        public Written write(String key, StoredEntry entry, Duration keepFor, String token) {
+        public Written write(String key, StoredEntry entry, Duration keepFor, boolean fenced, String token) {
+            assertThat(fenced)
+                    .as("every write of the layered strategy is fenced")
+                    .isTrue();
             return call(() -> {
                 Verdict verdict = writeFenced(key, entry, keepFor, token);
                 referee.saw("a write: " + verdict);
@@ -130,24 +149,22 @@ final class SimulatedRedis {
         }
 
         @Override
-        public long record(Kind kind, String key) {
-            return call(() -> {
-                long at = Math.max(now(), Math.max(invalidatedAt(key), markedAt(key)) + 2);
-                (kind == Kind.INVALIDATED ? invalidated : marked).put(key, at);
-                if (kind == Kind.INVALIDATED) {
-                    entries.computeIfPresent(
-                            key, (same, held) -> new Expiring<>(held.value(), Math.min(held.until(), now() + LINGER)));
-                    referee.invalidated(key);
-                }
-                log.add(new Change(kind, key, at));
-                publish(new Change(kind, key, at));
-                return at;
-            });
+        public Recorded record(Kind kind, String key) {
+            return call(() -> change(kind, key));
         }
 
         @Override
-        public Put put(String key, StoredEntry entry, Duration keepFor, Duration age) {
-            throw new UnsupportedOperationException("The simulation makes no puts");
+        public Recorded put(String key, StoredEntry entry, Duration keepFor, long stamp) {
+            return call(() -> {
+                Recorded recorded = change(Kind.INVALIDATED, key);
+                if (stamp > recorded.previous()) {
+                    StoredEntry stamped = new StoredEntry(
+                            entry.bytes(), recorded.at() + 1, entry.dataStamp(), entry.freshFor(), entry.cost());
+                    entries.put(key, new Expiring<>(stamped, now() + micros(keepFor)));
+                }
+                referee.saw(stamp > recorded.previous() ? "a put that was stored" : "a put that only evicted");
+                return recorded;
+            });
         }
 
         @Override
@@ -171,21 +188,45 @@ final class SimulatedRedis {
             links.add(this);
         }
 
-        private Holder lease(String key, String token, Duration ttl) {
-            String holder = live(leases, key);
-            if (holder != null) {
-                return holder.equals("failed") ? Holder.FAILED : Holder.ANOTHER;
+        private Recorded change(Kind kind, String key) {
+            world.trace("Redis records that %s is %s", key, kind);
+            long previous = invalidatedAt(key);
+            long at = Math.max(now(), Math.max(previous, markedAt(key)) + 2);
+            (kind == Kind.INVALIDATED ? invalidated : marked).put(key, at);
+            if (kind == Kind.INVALIDATED) {
+                entries.computeIfPresent(
+                        key, (same, held) -> new Expiring<>(held.value(), Math.min(held.until(), now() + LINGER)));
+                referee.invalidated(key);
             }
-            leases.put(key, new Expiring<>(token, now() + micros(ttl)));
-            return Holder.US;
+            log.add(new Change(kind, key, at));
+            publish(new Change(kind, key, at));
+            return new Recorded(at, previous);
+        }
+
+        private Holder lease(String key, Lease held, Bid bid) {
+            if (bid != null && (held == null || (held.queueing() && bid.takesOver()))) {
+                referee.saw(held == null ? "a lease" : "a lease that was taken over");
+                leases.put(key, new Expiring<>(new Lease(bid.token(), bid.queueing()), now() + micros(bid.ttl())));
+                return Holder.US;
+            }
+            if (held == null || held.equals(FAILED)) {
+                return bid == null ? Holder.NOBODY : Holder.FAILED;
+            }
+            return held.queueing() ? Holder.QUEUEING : Holder.ANOTHER;
+        }
+
+        private boolean holds(String key, String token) {
+            Lease held = live(leases, key);
+            return held != null && held.token().equals(token);
         }
 
         private Verdict writeFenced(String key, StoredEntry entry, Duration keepFor, String token) {
-            // The leases of "layered" always give a token.
-            if (!token.equals(live(leases, key))) {
+            if (token != null && !holds(key, token)) {
                 return Verdict.LEASE_LOST;
             }
-            leases.remove(key);
+            if (token != null) {
+                leases.remove(key);
+            }
             StoredEntry replaced = live(entries, key);
             if (replaced != null && replaced.stamp() > entry.stamp()) {
                 return Verdict.OUTDATED;
@@ -198,10 +239,8 @@ final class SimulatedRedis {
             return valid ? Verdict.STORED : Verdict.INVALIDATED;
         }
 
-        private Object replaceLease(String key, String token, String replacement, Duration ttl) {
-            return token.equals(live(leases, key))
-                    ? leases.put(key, new Expiring<>(replacement, now() + micros(ttl)))
-                    : null;
+        private Object replaceLease(String key, String token, Lease replacement, Duration ttl) {
+            return holds(key, token) ? leases.put(key, new Expiring<>(replacement, now() + micros(ttl))) : null;
         }
 
         private boolean isCut() {

@@ -28,6 +28,23 @@ record SimulatedScheduler(World world, World.Jvm process, Duration skew, double 
     }
 
     @Override
+    public void queue(Runnable task) {
+        world.spawn(process, task);
+    }
+
+    @Override
+    public Timer after(Duration delay, Runnable task) {
+        AtomicBoolean cancelled = new AtomicBoolean();
+        world.spawn(process, () -> {
+            world.await(cancelled::get, delay);
+            if (!cancelled.get()) {
+                task.run();
+            }
+        });
+        return () -> cancelled.set(true);
+    }
+
+    @Override
     public Timer every(Duration pause, Runnable task) {
         AtomicBoolean cancelled = new AtomicBoolean();
         world.spawn(process, () -> {

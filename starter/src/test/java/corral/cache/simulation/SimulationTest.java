@@ -2,6 +2,8 @@ package corral.cache.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import ch.qos.logback.classic.Level;
+import ch.qos.logback.classic.Logger;
 import corral.cache.CacheProperties;
 import corral.cache.Result;
 import corral.cache.UnavailableException;
@@ -11,11 +13,17 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.slf4j.LoggerFactory;
 
 /**
- * The engine under {@code layered}, on three instances, through 40 s of random reads, changes and faults per seed.
+ * The engine under {@code layered}, on three instances, through random reads, changes and faults: by the typed API, and
+ * in a {@link ServiceRun} by the annotations.
  * Replay one with {@code -Dseed=17}, or search further with {@code -Dseeds=2000}.
  */
 class SimulationTest {
@@ -37,10 +45,25 @@ class SimulationTest {
         }
     }
 
+    /** Spring logs each crash that unwinds a transaction. */
+    @BeforeAll
+    static void silenceCrashes() {
+        transactionLog().setLevel(Level.OFF);
+    }
+
+    @AfterAll
+    static void restoreLog() {
+        transactionLog().setLevel(null);
+    }
+
+    private static Logger transactionLog() {
+        return (Logger) LoggerFactory.getLogger("org.springframework.transaction");
+    }
+
     @Test
     void noValueOutlivesItsBoundNoFencedWriteLandsAndEveryWaiterFinishes() {
         explore(
-                Loader.TROUBLED,
+                seed -> run(Loader.TROUBLED, seed),
                 "HIT",
                 "STALE",
                 "MISS",
@@ -55,19 +78,41 @@ class SimulationTest {
 
     @Test
     void withAHealthyLoaderEveryRequestGetsAValueAndEveryChangeReachesEveryInstance() {
-        explore(Loader.HEALTHY, "a write: INVALIDATED", "a queued invalidation", "a queued mark", "a final read");
+        explore(
+                seed -> run(Loader.HEALTHY, seed),
+                "a write: INVALIDATED",
+                "a queued invalidation",
+                "a queued mark",
+                "a final read");
+    }
+
+    @Test
+    void annotatedCallsGetNoOldOrUncommittedValueAndNeverJamAPool() {
+        explore(
+                SimulationTest::runServices,
+                "a hit",
+                "a load",
+                "an async hit",
+                "an async load",
+                "a load that threw",
+                "a committed write",
+                "a rollback",
+                "a lease that was taken over",
+                "a put that was stored",
+                "a put that only evicted");
     }
 
     @Test
     void aSeedAlwaysGivesTheSameHistory() {
         assertThat(run(Loader.TROUBLED, 7)).isEqualTo(run(Loader.TROUBLED, 7)).isNotEqualTo(run(Loader.TROUBLED, 9));
+        assertThat(runServices(7)).isEqualTo(runServices(7)).isNotEqualTo(runServices(9));
     }
 
-    private static void explore(Loader loader, String... worthChecking) {
+    private static void explore(LongFunction<Map<String, Integer>> run, String... worthChecking) {
         Long only = Long.getLong("seed");
         Map<String, Integer> total = new TreeMap<>();
         (only == null ? LongStream.range(0, Long.getLong("seeds", 20)) : LongStream.of(only))
-                .forEach(seed -> run(loader, seed).forEach((event, count) -> total.merge(event, count, Integer::sum)));
+                .forEach(seed -> run.apply(seed).forEach((event, count) -> total.merge(event, count, Integer::sum)));
 
         System.out.println("The simulation saw " + total);
         if (only == null) {
@@ -81,8 +126,16 @@ class SimulationTest {
         CacheProperties properties = CacheSettings.with(
                 loader.properties,
                 seed % 2 == 0 ? Map.of("refresh", "caller") : Map.of("refresh", "background", "fail-fast", "true"));
+        return play(seed, world -> new Run(world, properties, loader == Loader.HEALTHY).play());
+    }
+
+    private static Map<String, Integer> runServices(long seed) {
+        return play(seed, world -> new ServiceRun(world, seed).play());
+    }
+
+    private static Map<String, Integer> play(long seed, Function<World, Map<String, Integer>> history) {
         try (World world = new World(seed)) {
-            return new Run(world, properties, loader == Loader.HEALTHY).play();
+            return history.apply(world);
         } catch (AssertionError e) {
             throw new AssertionError("Replay with -Dseed=" + seed + ". " + e.getMessage(), e);
         }

@@ -1,5 +1,6 @@
 package corral.cache.simulation;
 
+import com.google.errorprone.annotations.FormatMethod;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -35,7 +36,14 @@ final class World implements AutoCloseable {
             this.process = process;
             this.wakeAt = wakeAt;
         }
+
+        @Override
+        public String toString() {
+            return "process %x, thread %x".formatted(process.hashCode() & 0xfff, hashCode() & 0xfff);
+        }
     }
+
+    private static final boolean REPLAYING = System.getProperty("seed") != null;
 
     final Random random;
     private final ExecutorService threads = Executors.newCachedThreadPool();
@@ -51,6 +59,14 @@ final class World implements AutoCloseable {
 
     Duration now() {
         return now;
+    }
+
+    /** A replay of one seed prints its history. */
+    @FormatMethod
+    void trace(String format, Object... arguments) {
+        if (REPLAYING) {
+            System.out.printf("%s %s: %s%n", now, running, format.formatted(arguments));
+        }
     }
 
     boolean chance(double probability) {
@@ -73,10 +89,9 @@ final class World implements AutoCloseable {
             try {
                 takeTurn(task);
                 body.run();
-            } catch (Crash crash) {
-                // It dies where it stood.
             } catch (RuntimeException | Error e) {
-                failure = e;
+                // A crashed process dies where it stood, and Spring may have wrapped its Crash on the way out.
+                failure = process.crashed ? failure : e;
             } finally {
                 tasks.remove(task);
                 turnOver.release();

@@ -40,6 +40,7 @@ class AutoConfigurationTest {
             corral.caches.reports.refresh=always       | Use caller or background.
             corral.caches.reports.strategy=background  | Use it with refresh: background
             corral.caches.reports.tll=1m               | corral.caches.reports.tll is not a setting. Use one of
+            corral.outage-exceptions=java.lang.String  | Use the full names of exception classes.
             corral.ttl=1m                              | corral.ttl is in the wrong place
             corral.caches.ttl=1m                       | corral.caches.ttl is in the wrong place
             """)

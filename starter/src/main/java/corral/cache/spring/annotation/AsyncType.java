@@ -11,8 +11,13 @@ import reactor.core.publisher.Flux;
 /** Treats a future, a {@code Mono} and a {@code Flux} alike. As in Spring, many elements are cached as one list. */
 record AsyncType(ReactiveAdapter adapter) {
 
-    static final AsyncType FUTURE = new AsyncType(
-            Objects.requireNonNull(ReactiveAdapterRegistry.getSharedInstance().getAdapter(CompletableFuture.class)));
+    static final AsyncType FUTURE = Objects.requireNonNull(of(CompletableFuture.class));
+
+    /** Returns null for a type that is neither a future nor a publisher. */
+    static @Nullable AsyncType of(Class<?> type) {
+        ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(type);
+        return adapter == null ? null : new AsyncType(adapter);
+    }
 
     boolean hasMany() {
         return adapter.isMultiValue();

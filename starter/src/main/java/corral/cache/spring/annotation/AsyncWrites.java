@@ -1,27 +1,37 @@
 package corral.cache.spring.annotation;
 
-import java.util.ArrayList;
-import java.util.List;
+import corral.cache.internal.Workers;
+import java.time.Duration;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** The puts and evictions of one call that returns a future or a publisher. Workers make them, one after another. */
+/**
+ * The puts and evictions of one call that returns a future or a publisher. They are made one after another, off the
+ * thread that asked for them.
+ */
 final class AsyncWrites {
 
-    private final List<Runnable> evictions = new ArrayList<>(0);
+    /** A reader may load the old value again between an eviction and the commit of a reactive transaction. */
+    private @Nullable PendingWrites toRepeat;
+
     private CompletableFuture<Boolean> last = CompletableFuture.completedFuture(true);
     private boolean inTransaction;
 
-    /** @param eviction evicts whatever the write changes */
-    synchronized void add(NamedCache cache, Runnable write, Runnable eviction) {
-        evictions.add(eviction);
+    /** @param asOf when the method was called */
+    synchronized void add(Write write, @Nullable Duration asOf) {
+        toRepeat = Objects.requireNonNullElseGet(toRepeat, PendingWrites::new);
+        toRepeat.add(write.asEviction());
         // A reactive transaction has not committed its value yet.
-        Runnable task = inTransaction ? eviction : write;
+        Write allowed = inTransaction ? write.asEviction() : write;
+        Workers workers = write.cache().workers();
+        Workers.Context context = workers.captureContext();
         last = last.exceptionally(reported -> true)
-                .thenCompose(before -> cache.workers.supply(() -> {
-                    task.run();
+                .thenCompose(before -> workers.later(context, () -> {
+                    allowed.apply(asOf, asOf);
                     return true;
                 }));
     }
@@ -37,7 +47,7 @@ final class AsyncWrites {
             ReactiveTransaction transaction = ReactiveTransaction.in(context);
             if (transaction != null) {
                 enterTransaction();
-                transaction.afterCompletion(Mono.fromRunnable(this::evictAgain)
+                transaction.afterCompletion(Mono.fromRunnable(this::repeat)
                         .subscribeOn(Schedulers.boundedElastic())
                         .then());
             }
@@ -54,12 +64,9 @@ final class AsyncWrites {
         inTransaction = true;
     }
 
-    /** A reader may have loaded the old value again between the first eviction and the commit. */
-    private void evictAgain() {
-        List<Runnable> all;
-        synchronized (this) {
-            all = List.copyOf(evictions);
+    private synchronized void repeat() {
+        if (toRepeat != null) {
+            toRepeat.apply(null);
         }
-        all.forEach(Runnable::run);
     }
 }

@@ -1,8 +1,10 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Result;
+import corral.cache.internal.Warnings;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
 import java.lang.reflect.Method;
+import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -12,9 +14,11 @@ import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.GenericTypeResolver;
-import org.springframework.core.ReactiveAdapter;
-import org.springframework.core.ReactiveAdapterRegistry;
+import org.springframework.core.KotlinDetector;
+import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** What stays the same from one call of an annotated method to the next. */
 final class CachedMethod {
@@ -31,7 +35,8 @@ final class CachedMethod {
     final @Nullable AsyncType async;
 
     final ValueType valueType;
-    final Notices notices = new Notices();
+    final Warnings warnings = new Warnings();
+    private final Type resultType;
     private final boolean optional;
     private volatile boolean resultAllowed;
     private volatile boolean shortcutSought;
@@ -41,9 +46,14 @@ final class CachedMethod {
         this.method = method;
         this.targetClass = targetClass;
         this.optional = method.getReturnType() == Optional.class;
-        ReactiveAdapter adapter = ReactiveAdapterRegistry.getSharedInstance().getAdapter(method.getReturnType());
-        this.async = adapter == null ? null : new AsyncType(adapter);
-        this.valueType = ValueType.of(ResolvableType.forMethodReturnType(method, targetClass), async);
+        MethodParameter result = new MethodParameter(method, -1).withContainingClass(targetClass);
+        this.resultType = GenericTypeResolver.resolveType(result.getGenericParameterType(), targetClass);
+        AsyncType declared = AsyncType.of(result.getParameterType());
+        boolean suspends = KotlinDetector.isSuspendingFunction(method);
+        // To advice, a suspending function returns a Mono of its result, or a Flux in place of a Flow.
+        boolean flows = declared != null && declared.hasMany();
+        this.async = suspends ? AsyncType.of(flows ? Flux.class : Mono.class) : declared;
+        this.valueType = ValueType.of(ResolvableType.forMethodParameter(result), suspends && !flows ? null : declared);
     }
 
     /** Lets the classes that the method is declared to return be read from Redis. */
@@ -51,7 +61,7 @@ final class CachedMethod {
         if (!resultAllowed && !(operation.getOperation() instanceof CacheEvictOperation)) {
             for (Cache cache : operation.caches()) {
                 if (cache instanceof CorralCache ours) {
-                    ours.named().allow(GenericTypeResolver.resolveType(method.getGenericReturnType(), targetClass));
+                    ours.named().allow(resultType);
                     resultAllowed = true;
                 }
             }

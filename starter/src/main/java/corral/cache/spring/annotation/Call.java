@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.TargetClassAware;
@@ -15,7 +16,6 @@ import org.springframework.aop.interceptor.ExposeInvocationInterceptor;
 import org.springframework.cache.Cache;
 import org.springframework.cache.interceptor.CacheOperationInvoker;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
-import org.springframework.core.KotlinDetector;
 import org.springframework.util.ObjectUtils;
 
 /** One call of an annotated method. Spring invokes it where it would invoke the method. */
@@ -29,7 +29,11 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
     private final Set<List<Object>> puts = new HashSet<>();
     private @Nullable Boolean readsThroughEngine;
     private final @Nullable AsyncWrites writes;
-    private @Nullable Duration methodStarted;
+
+    /** When the method was run for Spring, and how old the data that it saw may be. Null if that is not known. */
+    private Duration started = Duration.ZERO;
+
+    private @Nullable Duration asOf;
 
     Call(CorralCacheInterceptor interceptor, CachedMethod method, ProxyMethodInvocation invocation, Object target) {
         this.interceptor = interceptor;
@@ -53,7 +57,7 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
         method.allowResult(operation);
     }
 
-    /** Whether the {@code @Cacheable} annotations are served by a {@link Read}, and not by Spring's get and put. */
+    /** Whether the {@code @Cacheable} annotations are served by the engine, and not by Spring's get and put. */
     boolean readsThroughEngine() {
         if (readsThroughEngine == null) {
             readsThroughEngine = canReadThroughEngine();
@@ -68,10 +72,14 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
                 .toList();
     }
 
-    /** Null unless the method returns a future or a publisher. */
-    @Nullable
-    AsyncWrites asyncWrites() {
-        return writes;
+    /** Makes a write that is not in a transaction: at once, or before this call's future or publisher ends. */
+    void write(Write write) {
+        Write allowed = asOf == null ? write.asEviction() : write;
+        if (writes == null) {
+            allowed.apply(asOf, asOf);
+        } else {
+            writes.add(allowed, asOf);
+        }
     }
 
     /** Two annotations may put the result in one entry. The second put would take the first for a rival's. */
@@ -79,30 +87,31 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
         return puts.add(List.of(cache, key));
     }
 
+    Duration started() {
+        return started;
+    }
+
     boolean fits(@Nullable Object value) {
         return method.valueType.fits(value);
     }
 
-    /** Null until the method is run for Spring. */
-    @Nullable
-    Duration methodStarted() {
-        return methodStarted;
-    }
-
     @Override
     public @Nullable Object invoke() {
-        List<Place> places = Boolean.TRUE.equals(readsThroughEngine) ? places() : List.of();
-        if (places.isEmpty()) {
-            methodStarted = interceptor.now();
+        List<CacheKey> keys = Boolean.TRUE.equals(readsThroughEngine) ? keys() : List.of();
+        if (keys.isEmpty()) {
+            asOf = interceptor.transactions().seesDataSince();
+            started = interceptor.transactions().now();
             return proceed();
         }
-        method.findShortcut(operations, places.get(0).cache());
-        Read read = new Read(places, method, new BackgroundRefresh(interceptor, method, invocation));
+        method.findShortcut(operations, keys.get(0).cache());
+        var repeat = new BackgroundCaller.Invocation(interceptor, method, invocation);
         AsyncType async = method.async;
         if (async != null) {
-            return async.fromFlux(new AsyncRead(read, async, this::proceed).after(Objects.requireNonNull(writes)));
+            CacheableCall call = new CacheableCall(keys, method, method.valueType, this::proceed, repeat);
+            return AsyncCaller.get(call, async, Objects.requireNonNull(writes));
         }
-        return method.wrap(new SyncRead(read, () -> ObjectUtils.unwrapOptional(proceed())).get());
+        Supplier<@Nullable Object> unwrapped = () -> ObjectUtils.unwrapOptional(proceed());
+        return method.wrap(SyncCaller.get(new CacheableCall(keys, method, method.valueType, unwrapped, repeat)));
     }
 
     /** A future or a publisher completes only once its puts and evictions are made. */
@@ -112,6 +121,8 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
         return async == null
                         || writes == null
                         || result == null
+                        // On a hit that Spring serves itself, a suspending function returns the plain value.
+                        || !async.adapter().getReactiveType().isInstance(result)
                         || operations.stream().allMatch(Operation::isCacheable)
                 ? result
                 : async.fromFlux(writes.around(async.toFlux(result).doFinally(end -> forgetPuts())));
@@ -136,33 +147,32 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
                 }
             }
         }
-        return !KotlinDetector.isSuspendingFunction(method.method) || giveUp("it is a suspending function");
+        return true;
     }
 
     private boolean giveUp(String reason) {
         // If the host has chosen another manager altogether, the log said so at start-up.
         if (CorralCacheInterceptor.managerOf(interceptor).stream().allMatch(CorralCacheManager.class::isInstance)) {
-            method.notices.once(
+            method.warnings.once(
                     "{} is cached, but is not protected from a stampede or a racing eviction: {}.", method, reason);
         }
         return false;
     }
 
-    private List<Place> places() {
-        List<Place> places = new ArrayList<>(2);
+    private List<CacheKey> keys() {
+        List<CacheKey> keys = new ArrayList<>(2);
         for (Operation operation : operations) {
             if (operation.isCacheable() && operation.applies()) {
                 Object key = operation.key();
                 for (Cache cache : operation.caches()) {
-                    NamedCache named = ((CorralCache) cache).named();
-                    String text = named.textOf(key);
-                    if (text != null) {
-                        places.add(new Place(named, key, text, operation));
+                    CacheKey stable = CacheKey.of(((CorralCache) cache).named(), key, operation);
+                    if (stable != null) {
+                        keys.add(stable);
                     }
                 }
             }
         }
-        return places;
+        return keys;
     }
 
     /** Runs the inner advice and the method. An invocation can proceed only once, so a copy of it does. */

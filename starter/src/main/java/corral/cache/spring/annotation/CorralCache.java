@@ -1,11 +1,13 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Result;
+import corral.cache.internal.Caller;
+import corral.cache.internal.Encoded;
+import corral.cache.internal.Workers;
 import java.time.Duration;
-import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
@@ -20,6 +22,32 @@ import org.springframework.cache.support.SimpleValueWrapper;
  * @param call the annotated call that uses it, if one does
  */
 record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
+
+    /** A {@link #putIfAbsent} is a read whose loader returns the given value. */
+    private static final class Contender implements Caller.Blocking<Object> {
+        private final @Nullable Object value;
+        private boolean won;
+
+        Contender(@Nullable Object value) {
+            this.value = value;
+        }
+
+        @Override
+        public @Nullable Object load(String key) {
+            won = true;
+            return value;
+        }
+
+        @Override
+        public Caller.@Nullable Blocking<Object> inBackground() {
+            return null;
+        }
+
+        @Override
+        public boolean failsAtLimits() {
+            return false;
+        }
+    }
 
     @Override
     public String getName() {
@@ -39,7 +67,7 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
         }
         Transaction transaction = named.transactions.current();
         ValueWrapper own = transaction == null ? null : transaction.find(named, text);
-        return ifFitting(own != null || named.transactions.hasChanged(named, text) ? own : fresh(text));
+        return ifFitting(own != null || named.transactions.hasChanged(named.engine, text) ? own : fresh(text));
     }
 
     @Override
@@ -58,9 +86,9 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
     @SuppressWarnings("unchecked") // Spring's contract trusts the caller to use one type for a key.
     public <T> @Nullable T get(Object key, Callable<T> loader) {
         Supplier<@Nullable Object> method = () -> run(loader);
-        Read read = readOf(key);
+        CacheKey stable = CacheKey.of(named, key, null);
         try {
-            return (T) (read == null ? method.get() : new SyncRead(read, method).get());
+            return (T) (stable == null ? method.get() : SyncCaller.get(CacheableCall.ofLoader(stable, method)));
         } catch (ThrowableWrapper thrown) {
             throw new ValueRetrievalException(key, loader, thrown.getOriginal());
         }
@@ -69,109 +97,108 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
     @Override
     public @Nullable CompletableFuture<?> retrieve(Object key) {
         String text = named.textOf(key);
-        if (text == null || named.transactions.hasChanged(named, text)) {
+        if (text == null || named.transactions.hasChanged(named.engine, text)) {
             return CompletableFuture.completedFuture(get(key));
         }
         Result<Object> hit = named.plainHit(text);
         if (hit != null) {
             return CompletableFuture.completedFuture(ifFitting(new SimpleValueWrapper(hit.value())));
         }
-        return named.workers.supply(() -> ifFitting(fresh(text)));
+        Workers workers = named.engine.workers();
+        return workers.later(workers.captureContext(), () -> ifFitting(fresh(text)));
     }
 
     @Override
     @SuppressWarnings("unchecked") // As for get.
     public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> loader) {
-        Read read = readOf(key);
-        return read == null
+        CacheKey stable = CacheKey.of(named, key, null);
+        return stable == null
                 ? loader.get()
-                : (CompletableFuture<T>) AsyncType.FUTURE.fromFlux(
-                        new AsyncRead(read, AsyncType.FUTURE, () -> run(loader::get)).after(new AsyncWrites()));
+                : (CompletableFuture<T>) AsyncCaller.get(
+                        CacheableCall.ofLoader(stable, () -> run(loader::get)), AsyncType.FUTURE, new AsyncWrites());
     }
 
+    /** It takes a copy now, because the caller may change the value before a transaction or a publisher ends. */
     @Override
     public void put(Object key, @Nullable Object value) {
-        write(key, named.accepts(key, value) ? new SimpleValueWrapper(value) : null);
+        String text = named.textOf(key);
+        if (text != null && call != null && !call.isFirstPut(named, text)) {
+            return;
+        }
+        Encoded encoded = text != null && named.accepts(key, value) ? named.encode(value) : null;
+        if (text == null || encoded == null) {
+            write(Write.eviction(named.engine, text));
+            return;
+        }
+        Duration now = named.engine.watch(text);
+        Duration madeAt = call == null ? now : call.started();
+        BooleanSupplier isUnchanged = named.transactions.current() == null ? () -> true : named.watch(value);
+        write(new Write(named.engine, text, new Write.Put(encoded, madeAt, isUnchanged)));
     }
 
-    /** The key's lease lets one of several such calls win, in the whole fleet. */
+    /**
+     * The key's lease lets one of several such calls win, in the whole fleet. The winner is told so at once, so it
+     * cannot wait for a commit. If its transaction rolls back, the key is evicted.
+     */
     @Override
     public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
         ValueWrapper present = get(key);
-        if (present != null) {
+        String text = named.textOf(key);
+        if (present != null || text == null || !named.accepts(key, value)) {
             return present;
         }
-        AtomicBoolean won = new AtomicBoolean();
-        Object kept = get(key, () -> {
-            won.set(true);
-            return value;
-        });
-        return won.get() ? null : new SimpleValueWrapper(kept);
+        Transaction transaction = named.transactions.current();
+        if (transaction != null && transaction.hasChanged(named.engine, text)) {
+            // The transaction has evicted the key, and will again when it ends.
+            put(key, value);
+            return null;
+        }
+        Contender contender = new Contender(value);
+        Object kept = named.engine.read(text, contender).value();
+        if (contender.won && transaction != null) {
+            transaction.onRollback(Write.eviction(named.engine, text));
+        }
+        return contender.won ? null : new SimpleValueWrapper(kept);
     }
 
+    /** A key with no stable form may equal one that has, as a detached proxy equals its entity. So it clears. */
     @Override
     public void evict(Object key) {
-        write(key, null);
+        write(Write.eviction(named.engine, named.textOf(key)));
     }
 
-    /** Spring asks for this one to take effect at once. In a transaction, it is made again at the end. */
     @Override
     public boolean evictIfPresent(Object key) {
-        String text = named.textOf(key);
-        if (text == null) {
-            return invalidate();
-        }
-        if (named.transactions.current() != null) {
-            named.engine.evict(text);
-        }
-        evict(key);
-        return false;
+        return writeAtOnce(Write.eviction(named.engine, named.textOf(key)));
     }
 
     @Override
     public void clear() {
-        Transaction transaction = named.transactions.current();
-        AsyncWrites async = call == null ? null : call.asyncWrites();
-        if (transaction != null) {
-            transaction.clear(named);
-        } else if (async != null) {
-            async.add(named, named.engine::clear, named.engine::clear);
-        } else {
-            named.engine.clear();
-        }
+        write(Write.eviction(named.engine, null));
     }
 
-    /** Like {@link #evictIfPresent}, for every key. */
     @Override
     public boolean invalidate() {
+        return writeAtOnce(Write.eviction(named.engine, null));
+    }
+
+    /** Spring asks for these to take effect at once. In a transaction, they are made again at the end. */
+    private boolean writeAtOnce(Write eviction) {
         if (named.transactions.current() != null) {
-            named.engine.clear();
+            eviction.apply(null, null);
         }
-        clear();
+        write(eviction);
         return false;
     }
 
-    /** A write that is made later takes a copy now, because the caller may go on to change the value. */
-    private void write(Object key, @Nullable ValueWrapper value) {
-        String text = named.textOf(key);
-        if (text == null) {
-            // It may equal a key that has a stable form, as a detached proxy equals its entity.
-            clear();
-            return;
-        }
-        if (value != null && call != null && !call.isFirstPut(named, text)) {
-            return;
-        }
+    private void write(Write write) {
         Transaction transaction = named.transactions.current();
-        AsyncWrites async = call == null ? null : call.asyncWrites();
-        Duration asOf = call == null ? null : call.methodStarted();
         if (transaction != null) {
-            transaction.write(named, text, value);
-        } else if (async == null) {
-            named.writeNow(text, value, asOf);
+            transaction.write(write);
+        } else if (call != null) {
+            call.write(write);
         } else {
-            ValueWrapper copy = value == null ? null : named.copyOf(value.get());
-            async.add(named, () -> named.writeNow(text, copy, asOf), () -> named.engine.evict(text));
+            write.apply(null, null);
         }
     }
 
@@ -182,11 +209,6 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
     private @Nullable ValueWrapper fresh(String text) {
         Result<Object> fresh = named.engine.fetchIfFresh(text);
         return fresh == null ? null : new SimpleValueWrapper(fresh.value());
-    }
-
-    private @Nullable Read readOf(Object key) {
-        String text = named.textOf(key);
-        return text == null ? null : new Read(List.of(new Place(named, key, text, null)), "a loader", null);
     }
 
     private static @Nullable Object run(Callable<?> loader) {

@@ -1,15 +1,15 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Result;
-import corral.cache.Scheduler;
 import java.lang.reflect.Method;
-import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
@@ -33,21 +33,22 @@ import org.springframework.util.function.SingletonSupplier;
  *
  * <p>Spring serves {@code @Cacheable} with a get and later a put, and no cache can keep a herd out of the gap between
  * them. So Spring is told that the condition of each {@code @Cacheable} has failed. It carries out the other
- * annotations as usual and asks for the method to be run, and that request is answered with a {@link Read}. Conditions,
+ * annotations as usual and asks for the method to be run, and that request is answered by a {@link SyncCaller} or an
+ * {@link AsyncCaller}. Conditions,
  * keys, {@code unless} and the choice of caches are still all worked out by Spring.
  */
 @SuppressWarnings("serial")
 final class CorralCacheInterceptor extends CacheInterceptor {
 
     private final Map<MethodClassKey, CachedMethod> methods = new ConcurrentHashMap<>();
-    private final Supplier<Scheduler> scheduler;
+    private final Supplier<Transactions> transactions;
 
     CorralCacheInterceptor(CacheInterceptor original, BeanFactory beans) {
         configure(original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
         setCacheOperationSource(original.getCacheOperationSource());
         setBeanFactory(beans);
         // Advice is made before ordinary beans may be.
-        this.scheduler = SingletonSupplier.of(() -> beans.getBean(Scheduler.class))::obtain;
+        this.transactions = SingletonSupplier.of(() -> beans.getBean(Transactions.class))::obtain;
     }
 
     /** The manager that annotations use unless they name another, if the resolver tells. */
@@ -57,8 +58,8 @@ final class CorralCacheInterceptor extends CacheInterceptor {
                 : Optional.empty();
     }
 
-    Duration now() {
-        return scheduler.get().now();
+    Transactions transactions() {
+        return transactions.get();
     }
 
     @Override
@@ -143,6 +144,10 @@ final class CorralCacheInterceptor extends CacheInterceptor {
                         + "]. A key that names a parameter needs the compiler's -parameters flag.");
             }
             return key;
+        }
+
+        Stream<@Nullable Object> arguments() {
+            return Arrays.stream(givenArgs);
         }
 
         boolean accepts(@Nullable Object value) {

@@ -1,5 +1,6 @@
 package corral.cache.spring.annotation;
 
+import corral.cache.internal.Warnings;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -17,7 +18,7 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
     private final Function<String, NamedCache> make;
     private final Function<String, Cache> standIn;
     private final Map<String, Cache> caches = new ConcurrentHashMap<>();
-    private final Notices notices = new Notices();
+    private final Warnings warnings = new Warnings();
 
     /** @param standIn is used for a name whose cache cannot be made */
     CorralCacheManager(List<String> initialNames, Function<String, NamedCache> make, Function<String, Cache> standIn) {
@@ -42,7 +43,7 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
         try {
             named = make.apply(name);
         } catch (IllegalArgumentException cannotBeMade) {
-            notices.once("Nothing is cached in '{}'. {}", name, cannotBeMade.getMessage());
+            warnings.once("Nothing is cached in '{}'. {}", name, cannotBeMade.getMessage());
             return standIn.apply(name);
         }
         return caches.computeIfAbsent(name, absent -> new CorralCache(named, null));

@@ -2,16 +2,17 @@ package corral.cache.spring.annotation;
 
 import corral.cache.Scheduler;
 import corral.cache.codec.ObjectCodecs;
+import corral.cache.internal.Engine;
 import corral.cache.spring.CacheSettings;
 import corral.cache.spring.Caches;
 import corral.cache.spring.CorralAutoConfiguration;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.beans.factory.config.BeanDefinition;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -84,23 +85,27 @@ public final class CorralCachingAutoConfiguration {
         }
 
         @Bean
-        Transactions corralTransactions(Scheduler scheduler, ObjectProvider<PlatformTransactionManager> managers) {
-            return new Transactions(scheduler, managers);
+        Transactions corralTransactions(Scheduler scheduler, BeanFactory beans) {
+            // Asked of the factory, because injection leaves out a second manager that is not a default candidate.
+            return new Transactions(scheduler, beans.getBeanProvider(PlatformTransactionManager.class));
         }
 
         @Bean
         CorralCacheManager cacheManager(
                 Caches caches,
                 ObjectCodecs codecs,
-                Scheduler scheduler,
                 Transactions transactions,
                 Environment environment,
                 BeanFactory beans) {
             HostSettings host = new HostSettings(environment, caches, beans);
+            Function<String, NamedCache> make = name -> {
+                HostSettings.ForCache settings = host.forCache(name);
+                Engine<Object> engine =
+                        caches.openUnconnected(name, codecs.forType(Object.class), settings.properties());
+                return new NamedCache(engine, settings, codecs, transactions);
+            };
             return new CorralCacheManager(
-                    host.cacheNames(),
-                    name -> new NamedCache(name, caches, host.forCache(name), codecs, scheduler, transactions),
-                    name -> new EvictingCache(name, caches));
+                    host.cacheNames(), make, name -> new EvictingCache(name, caches, transactions));
         }
 
         @Configuration(proxyBeanMethods = false)

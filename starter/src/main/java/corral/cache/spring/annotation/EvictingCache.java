@@ -4,17 +4,17 @@ import corral.cache.codec.Keys;
 import corral.cache.spring.Caches;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.support.NoOpCache;
-import org.springframework.transaction.support.TransactionSynchronization;
-import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /** Stands in for a cache that cannot be made. It keeps nothing, but if the typed API has its name, a write evicts there. */
 final class EvictingCache extends NoOpCache {
 
     private final Caches caches;
+    private final Transactions transactions;
 
-    EvictingCache(String name, Caches caches) {
+    EvictingCache(String name, Caches caches, Transactions transactions) {
         super(name);
         this.caches = caches;
+        this.transactions = transactions;
     }
 
     @Override
@@ -25,11 +25,7 @@ final class EvictingCache extends NoOpCache {
     /** The typed API's keys are strings, and there is no telling which of them another object stands for. */
     @Override
     public void evict(Object key) {
-        if (key instanceof String text && text.equals(Keys.encode(text))) {
-            caches.find(getName()).ifPresent(typed -> nowAndAfterTransaction(() -> typed.evict(text)));
-        } else {
-            clear();
-        }
+        evictNowAndAfterTransaction(key instanceof String text && text.equals(Keys.encode(text)) ? text : null);
     }
 
     @Override
@@ -40,7 +36,7 @@ final class EvictingCache extends NoOpCache {
 
     @Override
     public void clear() {
-        caches.find(getName()).ifPresent(typed -> nowAndAfterTransaction(typed::clear));
+        evictNowAndAfterTransaction(null);
     }
 
     @Override
@@ -49,15 +45,13 @@ final class EvictingCache extends NoOpCache {
         return false;
     }
 
-    private static void nowAndAfterTransaction(Runnable eviction) {
-        eviction.run();
-        if (TransactionSynchronizationManager.isSynchronizationActive()) {
-            TransactionSynchronizationManager.registerSynchronization(new TransactionSynchronization() {
-                @Override
-                public void afterCompletion(int status) {
-                    eviction.run();
-                }
-            });
-        }
+    private void evictNowAndAfterTransaction(@Nullable String key) {
+        caches.find(getName()).map(typed -> Write.eviction(typed, key)).ifPresent(eviction -> {
+            eviction.apply(null, null);
+            Transaction transaction = transactions.current();
+            if (transaction != null) {
+                transaction.write(eviction);
+            }
+        });
     }
 }

@@ -4,7 +4,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.CaffeineSpec;
 import com.github.benmanes.caffeine.cache.Policy;
 import corral.cache.CacheProperties;
-import corral.cache.UnavailableException;
 import corral.cache.spring.CacheSettings;
 import corral.cache.spring.Caches;
 import java.time.Duration;
@@ -14,7 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
@@ -33,28 +31,18 @@ import org.springframework.util.StringUtils;
  */
 final class HostSettings {
 
-    /**
-     * @param redis null unless a bean of the host's configures this cache
-     * @param enforced the refusals that the host has asked for, by setting their limits
-     */
+    /** @param redis null unless a bean of the host's configures this cache */
     record ForCache(
             String name,
             CacheProperties properties,
             @Nullable RedisCacheConfiguration redis,
-            boolean cachesNulls,
-            Set<UnavailableException.Reason> enforced) {
+            boolean cachesNulls) {
 
-        boolean enforces(UnavailableException.Reason refusal) {
-            return enforced.contains(refusal);
-        }
-
-        /** The prefix is asked for each time, because it may name the tenant of this thread. */
-        Object withPrefix(Object key) {
-            if (redis == null || !redis.usePrefix()) {
-                return key;
-            }
-            String prefix = redis.getKeyPrefixFor(name);
-            return prefix.equals(name + "::") ? key : List.of(prefix, key);
+        /** Null if it is Spring's usual one. It is asked for each time, because it may name the tenant of this thread. */
+        @Nullable
+        String prefix() {
+            String prefix = redis == null || !redis.usePrefix() ? null : redis.getKeyPrefixFor(name);
+            return prefix == null || prefix.equals(name + "::") ? null : prefix;
         }
 
         /** A cache has one TTL, so it cannot keep a value that the host's function gives a shorter one. */
@@ -66,13 +54,6 @@ final class HostSettings {
             return isLimit(wanted) && wanted.compareTo(ttl) < 0;
         }
     }
-
-    private static final Map<UnavailableException.Reason, String> LIMITS = Map.of(
-            UnavailableException.Reason.BUSY, "max-concurrent-queries",
-            UnavailableException.Reason.BREAKER_OPEN, "breaker-threshold",
-            UnavailableException.Reason.TIMED_OUT, "query-timeout",
-            UnavailableException.Reason.FAILED, "fail-fast",
-            UnavailableException.Reason.FAILED_ELSEWHERE, "fail-fast");
 
     private final Environment environment;
     private final Caches caches;
@@ -123,11 +104,7 @@ final class HostSettings {
                 name,
                 CacheSettings.with(properties, changes),
                 hasRedisBeans ? configuration : null,
-                configuration.getAllowCacheNullValues() && boot.getRedis().isCacheNullValues(),
-                LIMITS.keySet().stream()
-                        .filter(refusal ->
-                                isSetFor(name, LIMITS.get(refusal)) || isSet("corral.defaults." + LIMITS.get(refusal)))
-                        .collect(Collectors.toSet()));
+                configuration.getAllowCacheNullValues() && boot.getRedis().isCacheNullValues());
     }
 
     private @Nullable Duration hostTtl(RedisCacheConfiguration configuration) {
@@ -159,7 +136,7 @@ final class HostSettings {
                 .orElse(null);
     }
 
-    private boolean isSetFor(String cache, @Nullable String setting) {
+    private boolean isSetFor(String cache, String setting) {
         return isSet("corral.caches." + cache + "." + setting) || isSet("corral.caches[" + cache + "]." + setting);
     }
 

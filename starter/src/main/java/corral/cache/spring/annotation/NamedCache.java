@@ -1,24 +1,16 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.CacheProperties;
 import corral.cache.Codec;
 import corral.cache.Result;
-import corral.cache.Scheduler;
-import corral.cache.UnavailableException;
 import corral.cache.codec.Keys;
 import corral.cache.codec.ObjectCodecs;
 import corral.cache.codec.UnstableKeyException;
+import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
-import corral.cache.spring.Caches;
 import java.lang.reflect.Type;
-import java.time.Duration;
 import java.util.Arrays;
-import java.util.Collections;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
@@ -28,39 +20,25 @@ import org.springframework.cache.support.SimpleValueWrapper;
 final class NamedCache {
 
     final Engine<Object> engine;
-    final Scheduler scheduler;
     final Transactions transactions;
     final HostSettings.ForCache settings;
-    final Workers workers;
-
-    /** For each key that this instance is loading, the method that does it. */
-    final Map<String, Object> loading = new ConcurrentHashMap<>();
-
-    /** For each key that a caller with a database connection is loading here, the end of that call. */
-    final Map<String, CompletableFuture<Boolean>> connectedLoads = new ConcurrentHashMap<>();
-
-    final Notices notices = new Notices();
     private final ObjectCodecs codecs;
     private final Codec<Object> codec;
 
-    NamedCache(
-            String name,
-            Caches caches,
-            HostSettings.ForCache settings,
-            ObjectCodecs codecs,
-            Scheduler scheduler,
-            Transactions transactions) {
+    NamedCache(Engine<Object> engine, HostSettings.ForCache settings, ObjectCodecs codecs, Transactions transactions) {
+        this.engine = engine;
         this.codecs = codecs;
-        this.codec = codecs.forType(Object.class);
-        this.engine = caches.cache(name, codec, settings.properties());
-        this.scheduler = scheduler;
+        this.codec = engine.codec();
         this.transactions = transactions;
         this.settings = settings;
-        this.workers = new Workers(engine, scheduler);
     }
 
     String name() {
         return engine.name();
+    }
+
+    void warn(String format, @Nullable Object... arguments) {
+        engine.warnings().once(format, arguments);
     }
 
     void allow(Type valueType) {
@@ -70,11 +48,15 @@ final class NamedCache {
     /** Returns null for a key that has no stable form. Nothing is cached under such a key. */
     @Nullable
     String textOf(Object key) {
-        Object whole = settings.withPrefix(key);
+        return textOf(settings.prefix(), key);
+    }
+
+    @Nullable
+    String textOf(@Nullable String prefix, Object key) {
         try {
-            return Keys.encode(whole);
+            return Keys.encode(prefix == null ? key : List.of(prefix, key));
         } catch (UnstableKeyException unstable) {
-            notices.once(
+            warn(
                     "Cache '{}' keeps nothing under this key, and a write to it clears the cache. {}",
                     name(),
                     unstable.getMessage());
@@ -85,12 +67,12 @@ final class NamedCache {
     /** A hit in this instance's memory, unless this thread's transaction has changed the key. It never blocks. */
     @Nullable
     Result<Object> plainHit(String key) {
-        return transactions.hasChanged(this, key) ? null : engine.fetchIfPlainHit(key);
+        return transactions.hasChanged(engine, key) ? null : engine.fetchIfPlainHit(key);
     }
 
     boolean accepts(Object key, @Nullable Object value) {
         if (settings.wantsShorterLife(key, value, engine.properties().ttl())) {
-            notices.once(
+            warn(
                     "Cache '{}' does not keep values to which the TtlFunction gives less than its own ttl of {}. Set"
                             + " corral.caches.<name>.ttl to the shortest that the function gives.",
                     name(),
@@ -100,16 +82,36 @@ final class NamedCache {
         return value != null || settings.cachesNulls();
     }
 
-    /** Returns null if the value cannot make the trip through Redis. */
+    boolean isImmutable(@Nullable Object value) {
+        return value == null || codec.isImmutable(value);
+    }
+
+    /** Returns null if the value cannot be cached. */
     @Nullable
-    ValueWrapper copyOf(@Nullable Object value) {
+    Encoded encode(@Nullable Object value) {
         try {
-            return new SimpleValueWrapper(
-                    value == null || codec.isImmutable(value) ? value : codec.decode(codec.encode(value)));
+            return engine.encode(value);
         } catch (RuntimeException cannotEncode) {
-            warnNotKept(cannotEncode);
+            warn("Cache '{}' does not keep a value. {}", name(), cannotEncode.getMessage());
             return null;
         }
+    }
+
+    /** Returns null if the bytes no longer make a value. */
+    @Nullable
+    ValueWrapper decode(Encoded value) {
+        try {
+            return new SimpleValueWrapper(value.decode(codec));
+        } catch (RuntimeException unreadable) {
+            return null;
+        }
+    }
+
+    /** For a value on its way to the engine, which refuses one that cannot be copied. */
+    Object copyOrSame(Object value) {
+        Encoded encoded = isImmutable(value) ? null : encode(value);
+        ValueWrapper copy = encoded == null ? null : decode(encoded);
+        return copy == null ? value : Objects.requireNonNull(copy.get());
     }
 
     /**
@@ -117,64 +119,13 @@ final class NamedCache {
      * generated values, and saves whatever their caller has changed.
      */
     BooleanSupplier watch(@Nullable Object value) {
-        if (value == null || !Sessions.holdEntities() || codec.isImmutable(value)) {
+        if (!Sessions.holdEntities() || isImmutable(value)) {
             return () -> true;
         }
-        byte[] before = bytesOf(value);
-        return () -> before != null && Arrays.equals(before, bytesOf(value));
-    }
-
-    /** For a value on its way to the engine, which refuses one that cannot be copied. */
-    Object copyOrSame(Object value) {
-        ValueWrapper copy = copyOf(value);
-        return copy == null ? value : Objects.requireNonNull(copy.get());
-    }
-
-    /**
-     * @param value null to evict
-     * @param asOf when the writer began, if that is known; if another has written since, a put only evicts
-     */
-    void writeNow(String key, @Nullable ValueWrapper value, @Nullable Duration asOf) {
-        if (value == null) {
-            engine.evict(key);
-            return;
-        }
-        try {
-            engine.put(key, value.get(), asOf);
-        } catch (IllegalArgumentException evictedInstead) {
-            warnNotKept(evictedInstead);
-        }
-    }
-
-    /** Goes by the shorter of the two TTLs, so that it holds for a null too. */
-    boolean isWithinTtl(Duration loadedAt) {
-        CacheProperties properties = engine.properties();
-        Duration ttl = Collections.min(
-                List.of(properties.ttl(), Objects.requireNonNullElse(properties.negativeTtl(), properties.ttl())));
-        return scheduler.now().minus(loadedAt).compareTo(ttl) < 0;
-    }
-
-    /** Waits on a worker for a method that runs elsewhere. Past the deadline, its result is for its caller alone. */
-    Loaded await(CompletableFuture<Loaded> result) {
-        try {
-            if (!scheduler.await(result, engine.properties().queryTimeout())) {
-                return Loaded.WITHHELD;
-            }
-        } catch (UnavailableException interrupted) {
-            return Loaded.WITHHELD;
-        }
-        return Futures.join(result);
-    }
-
-    private byte @Nullable [] bytesOf(Object value) {
-        try {
-            return codec.encode(value);
-        } catch (RuntimeException cannotEncode) {
-            return null;
-        }
-    }
-
-    private void warnNotKept(RuntimeException cause) {
-        notices.once("Cache '{}' does not keep a value. {}", name(), cause.getMessage());
+        Encoded before = encode(value);
+        return () -> {
+            Encoded now = encode(value);
+            return before != null && now != null && Arrays.equals(before.bytes(), now.bytes());
+        };
     }
 }

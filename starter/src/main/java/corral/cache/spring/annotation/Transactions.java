@@ -1,11 +1,15 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Scheduler;
+import corral.cache.internal.Claim;
+import corral.cache.internal.Engine;
+import corral.cache.spring.ConnectionPools;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.SmartInitializingSingleton;
 import org.springframework.transaction.ConfigurableTransactionManager;
 import org.springframework.transaction.PlatformTransactionManager;
@@ -14,21 +18,21 @@ import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
 /**
- * Knows the {@link Transaction} of each thread. It listens to the host's transaction managers, because a transaction
+ * Knows the {@link Transaction}s of each thread. It listens to the host's transaction managers, because a transaction
  * may read the database as it was when it began, and only they know when that was.
  */
 final class Transactions implements TransactionExecutionListener, SmartInitializingSingleton {
 
     @SuppressWarnings("ThreadLocalUsage") // Each application has its own, for its own clock.
-    private final ThreadLocal<@Nullable Transaction> current = new ThreadLocal<>();
+    private final ThreadLocal<@Nullable Transaction> innermost = new ThreadLocal<>();
 
     @SuppressWarnings("ThreadLocalUsage") // The same.
     private final ThreadLocal<@Nullable Duration> requestBegan = new ThreadLocal<>();
 
     private final Scheduler scheduler;
-    private final ObjectProvider<PlatformTransactionManager> managers;
+    private final Iterable<PlatformTransactionManager> managers;
 
-    Transactions(Scheduler scheduler, ObjectProvider<PlatformTransactionManager> managers) {
+    Transactions(Scheduler scheduler, Iterable<PlatformTransactionManager> managers) {
         this.scheduler = scheduler;
         this.managers = managers;
     }
@@ -47,10 +51,19 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
     }
 
     @Override
-    public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
-        if (failure == null && current.get() == null && isActive()) {
-            join(seesDataSince(), Sessions.holdEntities());
+    public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
+        if (failure == null && hasUnknownTransaction()) {
+            Claim.threadHasConnection(join(sessionsSeeDataSince()).connection.isHeld());
         }
+    }
+
+    void completed(Transaction transaction) {
+        innermost.set(transaction.suspendedForThis);
+        Claim.threadHasConnection(false);
+    }
+
+    Duration now() {
+        return scheduler.now();
     }
 
     void beginRequest() {
@@ -61,35 +74,76 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
         requestBegan.remove();
     }
 
-    /** How old the data may be that a query on this thread returns, outside a transaction. Null if that is not known. */
+    /** The transaction that a query on this thread would be a part of. */
+    @Nullable
+    Transaction current() {
+        if (hasUnknownTransaction()) {
+            // Its manager did not tell of its start, so it may have done anything since.
+            Transaction joined = join(null);
+            joined.connection.assumeUsed();
+            return joined;
+        }
+        return firstInUse();
+    }
+
+    /** It is asked on every hit, and so does not look for a transaction that has not used the cache yet. */
+    boolean hasChanged(Engine<?> cache, String key) {
+        Transaction transaction = firstInUse();
+        return transaction != null && transaction.hasChanged(cache, key);
+    }
+
+    /** How old the data may be that a query on this thread returns. Null if that is not known. */
     @Nullable
     Duration seesDataSince() {
+        Transaction transaction = current();
+        return transaction == null ? sessionsSeeDataSince() : transaction.began();
+    }
+
+    /** Whether this thread holds a connection that its next query would use. */
+    boolean holdConnection() {
+        Transaction transaction = firstInUse();
+        return transaction == null
+                ? ConnectionPools.threadHasBoundResource() || Sessions.holdConnection()
+                : transaction.connection.isHeld();
+    }
+
+    /** A suspended transaction keeps its locks. */
+    boolean mayHoldLocks() {
+        return onThread().anyMatch(Transaction::mayHoldLocks);
+    }
+
+    void stepAsideFromLoads() {
+        onThread().forEach(Transaction::stepAsideFromLoads);
+    }
+
+    private @Nullable Duration sessionsSeeDataSince() {
         return Sessions.holdEntities() ? requestBegan.get() : scheduler.now();
     }
 
-    @Nullable
-    Transaction current() {
-        Transaction known = current.get();
-        if (known == null) {
-            return isActive() ? join(null, false) : null;
+    private Stream<Transaction> onThread() {
+        return Stream.iterate(innermost.get(), Objects::nonNull, inner -> inner.suspendedForThis);
+    }
+
+    private @Nullable Transaction firstInUse() {
+        Transaction transaction = innermost.get();
+        while (transaction != null && !transaction.isInUse()) {
+            transaction = transaction.suspendedForThis;
         }
-        return known.isOpen() ? known : null;
-    }
-
-    boolean hasChanged(NamedCache cache, String key) {
-        Transaction known = current.get();
-        return known != null && known.isOpen() && known.hasChanged(cache, key);
-    }
-
-    private Transaction join(@Nullable Duration began, boolean inheritsEntities) {
-        Transaction transaction = new Transaction(current, scheduler, began, inheritsEntities);
-        TransactionSynchronizationManager.registerSynchronization(transaction);
-        current.set(transaction);
         return transaction;
     }
 
-    private static boolean isActive() {
-        return TransactionSynchronizationManager.isActualTransactionActive()
+    private boolean hasUnknownTransaction() {
+        Transaction known = innermost.get();
+        return (known == null || known.isSuspended())
+                && TransactionSynchronizationManager.isActualTransactionActive()
                 && TransactionSynchronizationManager.isSynchronizationActive();
+    }
+
+    private Transaction join(@Nullable Duration began) {
+        ConnectionUse connection = new ConnectionUse(resource -> onThread().noneMatch(t -> t.connection.has(resource)));
+        Transaction transaction = new Transaction(this, innermost.get(), firstInUse(), connection, began);
+        TransactionSynchronizationManager.registerSynchronization(transaction);
+        innermost.set(transaction);
+        return transaction;
     }
 }

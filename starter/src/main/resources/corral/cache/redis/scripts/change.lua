@@ -1,9 +1,8 @@
 -- Records an invalidation or a refresh mark, and returns its time. The time is after every stamp given out so far.
 local invalidating, remember_for, channel, key, body, keep_for = ARGV[1] == '', ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6]
 
--- Of two writers, the one that comes here last may hold the older value. Its put is only an invalidation.
-local age = tonumber(ARGV[7])
-local storing = body ~= '' and not (age > 0 and invalidated > now - age)
+-- Of two writers, the one that comes here last may hold the older value. Its stamp shows that, and it only evicts.
+local storing = body ~= '' and tonumber(ARGV[7]) > invalidated
 
 -- Lua would write a large number with an exponent.
 local function whole(number)
@@ -16,11 +15,11 @@ local at = math.max(now, invalidated + 2, marked + 2)
 -- SET comes first, so that a full Redis refuses the whole script.
 redis.call('SET', invalidating and invalidated_key or marked_key, whole(at), 'PX', remember_for)
 if storing then
-  redis.call('SET', entry_key, '2 ' .. whole(at + 1) .. body, 'PX', keep_for)
+  redis.call('SET', entry_key, '3 ' .. whole(at + 1) .. body, 'PX', keep_for)
 elseif invalidating and redis.call('PTTL', entry_key) > LINGER then
   redis.call('PEXPIRE', entry_key, LINGER)
 end
 local message = ARGV[1] .. whole(at) .. ' ' .. key
 local published = redis.pcall('PUBLISH', channel, message)
 local logged = KEYS[5] and append(KEYS[5], message, remember_for) or ''
-return {at, type(published) == 'table' and published.err or '', storing and 1 or 0, logged, invalidated}
+return {at, type(published) == 'table' and published.err or '', invalidated, logged}

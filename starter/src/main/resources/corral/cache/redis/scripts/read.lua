@@ -1,5 +1,6 @@
 -- Returns the entry unless the caller knows its stamp. With a token, a caller who gets no entry tries for the lease.
-local known, token, ttl, my_channel, even_invalidated = tonumber(ARGV[1]), ARGV[2], ARGV[3], ARGV[4], ARGV[5] == '1'
+local known, even_invalidated, token, ttl = tonumber(ARGV[1]), ARGV[2] == 'true', ARGV[3], ARGV[4]
+local may_queue, takes_over, my_channel = ARGV[5] == 'true', ARGV[6] == 'true', ARGV[7]
 
 -- Nil if there is no channel, or Redis will not tell.
 local function listeners(channel)
@@ -14,18 +15,20 @@ end
 local stamp = known >= 0 and stored_stamp() or 0
 local entry = stamp > (even_invalidated and 0 or invalidated) and stamp ~= known and redis.call('GET', entry_key) or ''
 
-local who = 'ANOTHER'
+-- A holder says "queueing" while its load may be waiting for a database connection. A caller who has one may take over.
+local who = holder and lease:find(' queueing', 1, true) and 'QUEUEING' or 'ANOTHER'
 if token == '' then
-  who = holder and holder ~= 'failed' and 'ANOTHER' or 'NOBODY'
+  who = holder and holder ~= 'failed' and who or 'NOBODY'
 elseif entry ~= '' then
   who = 'NOBODY'
-elseif not holder or holder == token or is_abandoned() then
+elseif not holder or holder == token or (takes_over and who == 'QUEUEING') or is_abandoned() then
+  local mine = may_queue and token .. ' queueing' or token
   -- The channel is named only if this server sees us on it. Otherwise we would pass for dead.
-  redis.call('SET', lease_key, listeners(my_channel) == 1 and token .. ' @' .. my_channel or token, 'PX', ttl)
+  redis.call('SET', lease_key, listeners(my_channel) == 1 and mine .. ' @' .. my_channel or mine, 'PX', ttl)
   who = 'US'
 elseif holder == 'failed' then
   who = 'FAILED'
 elseif not awaited then
   redis.pcall('SET', lease_key, lease .. ' awaited', 'KEEPTTL')
 end
-return {now, invalidated, marked, stamp, entry, who}
+return {now, invalidated, marked, stamp, entry, who, holder or ''}

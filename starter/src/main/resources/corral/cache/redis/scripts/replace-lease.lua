@@ -1,5 +1,5 @@
 -- Renews, frees or fails the lease, but only for its holder: one that ran late must not touch its successor's.
-local token, replacement, ttl = ARGV[1], ARGV[2], ARGV[3]
+local token, state, ttl = ARGV[1], ARGV[2], ARGV[3]
 
 local lease = redis.pcall('GET', KEYS[1])
 if type(lease) ~= 'string' or lease:match('^%S+') ~= token then
@@ -7,7 +7,10 @@ if type(lease) ~= 'string' or lease:match('^%S+') ~= token then
 end
 if ttl == '0' then
   redis.call('DEL', KEYS[1])
+elseif state == 'failed' then
+  redis.call('SET', KEYS[1], 'failed', 'PX', ttl)
 else
-  redis.call('SET', KEYS[1], replacement == token and lease or replacement, 'PX', ttl)
+  local rest = lease:sub(#token + 1):gsub('^ queueing', '')
+  redis.call('SET', KEYS[1], token .. (state == 'queueing' and ' queueing' or '') .. rest, 'PX', ttl)
 end
 return {}

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -42,16 +43,16 @@ class AsyncTest {
 
     @ParameterizedTest
     @MethodSource("shapes")
-    void aHerdSharesOneLoadAndAFewThreads(BiFunction<Shop, String, CompletableFuture<Integer>> price) {
+    void aHerdSharesOneLoadAndWaitsWithoutThreads(BiFunction<Shop, String, CompletableFuture<Integer>> price) {
         Runnable release = fleet.queries.hold();
         List<CompletableFuture<Integer>> calls = IntStream.range(0, 200)
                 .mapToObj(i -> price.apply(i % 2 == 0 ? here : there, id))
                 .toList();
         fleet.queries.awaitHeld(1);
-        Eventually.until(() -> fleet.a.clock().waiters() > 0 && fleet.b.clock().waiters() > 0);
+        Eventually.until(() -> fleet.a.clock().timers() + fleet.b.clock().timers() >= 199);
 
         assertThat(calls).noneMatch(Future::isDone);
-        assertThat(fleet.a.clock().waiters() + fleet.b.clock().waiters()).isLessThanOrEqualTo(3);
+        assertThat(fleet.a.clock().waiters() + fleet.b.clock().waiters()).isZero();
         release.run();
         assertThat(Fleet.results(calls)).containsOnly(100);
         assertThat(fleet.queries.count(id)).isEqualTo(1);
@@ -152,6 +153,75 @@ class AsyncTest {
         Flux<Object> inner = Flux.defer(() -> here.stream(id, Flux.just(1)));
 
         assertThat(here.stream(id, inner).blockLast(Duration.ofSeconds(10))).isEqualTo(1);
+    }
+
+    /** E3. */
+    @Test
+    void whatIsLoadedAfterTheCallerHasChangedItsArgumentIsNotKept() {
+        Shop.Filter filter = new Shop.Filter();
+        filter.id = id;
+        Mono<String> first = here.filtered(filter);
+        filter.id = "another";
+        first.block();
+
+        filter.id = id;
+        assertThat(here.filtered(filter).block()).isEqualTo("for " + id);
+        assertThat(fleet.b.cache("later").get(id, String.class)).isEqualTo("for " + id);
+    }
+
+    /** E15. Taking turns would need a round trip for each call, so five seconds at the least. */
+    @Test
+    void callsForAKeyThatIsNeverKeptDoNotTakeTurns() {
+        here.neverKept(fleet.item()).block();
+        fleet.network.delay(Duration.ofMillis(100));
+        try {
+            assertThat(Flux.range(0, 50)
+                            .flatMap(i -> here.neverKept(id))
+                            .count()
+                            .block(Duration.ofSeconds(4)))
+                    .isEqualTo(50);
+        } finally {
+            fleet.heal();
+        }
+    }
+
+    /** E16. */
+    @Test
+    void loadsThatAreUnderWayHoldNoThreadAndDoNotStarveAnotherCache() {
+        CompletableFuture<Integer> reply = new CompletableFuture<>();
+        AtomicInteger started = new AtomicInteger();
+        List<CompletableFuture<Integer>> calls = new ArrayList<>();
+        try {
+            for (int i = 0; i < 2000; i++) {
+                calls.add(fleet.a.cache("pending " + i % 2).retrieve(id + " " + i, () -> {
+                    started.incrementAndGet();
+                    return reply.copy();
+                }));
+            }
+            Eventually.until(() -> started.get() == 2000);
+
+            assertThat(here.mono(id).block()).isEqualTo(there.mono(id).block());
+            assertThat(fleet.queries.count(id)).isEqualTo(1);
+            assertThat(fleet.a.clock().waiters()).isZero();
+        } finally {
+            reply.complete(7);
+        }
+        assertThat(Fleet.results(calls)).containsOnly(7);
+    }
+
+    @Test
+    void aLoadThatNeverEndsGivesBackItsLeaseAndItsPermitAtItsDeadline() {
+        CompletableFuture<Boolean> started = new CompletableFuture<>();
+        var unused = fleet.a.cache("narrow").retrieve(id, () -> {
+            started.complete(true);
+            return new CompletableFuture<>();
+        });
+        started.join();
+
+        fleet.advance(Duration.ofSeconds(61));
+
+        assertThat(Fleet.inBackground(() -> here.narrowPrice(id)).join()).isEqualTo(100);
+        assertThat(fleet.a.engine("narrow").vitals().guard().limiter().inUse()).isZero();
     }
 
     @Test

@@ -6,6 +6,7 @@ import corral.cache.spring.annotation.Shop.Sighting;
 import corral.support.Eventually;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -51,6 +52,18 @@ class BackgroundRefreshTest {
         assertThat(instance.bean(ShopApplication.Inner.class).seen)
                 .filteredOn(id::equals)
                 .hasSize(3);
+    }
+
+    /** E17. */
+    @Test
+    void theBackgroundStrategysTimerRefreshesAnAnnotatedMethodWithItsCallersTenant() {
+        List<String> tenants = new CopyOnWriteArrayList<>();
+        Shop.TENANT.set("acme");
+
+        fleet.a.shop().timed(id, () -> "run " + tenants.add(Shop.TENANT.get()));
+
+        Eventually.until(() -> tenants.size() >= 2);
+        assertThat(tenants).containsOnly("acme");
     }
 
     @Test

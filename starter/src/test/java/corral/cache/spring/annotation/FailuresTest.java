@@ -9,10 +9,19 @@ import corral.support.Eventually;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.MissingResourceException;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.dao.DataAccessResourceFailureException;
+import org.springframework.http.HttpHeaders;
+import org.springframework.web.reactive.function.client.WebClientResponseException;
+import reactor.core.publisher.Mono;
 
 /** A6 and A13: the method fails, or Redis does. */
 class FailuresTest {
@@ -55,6 +64,114 @@ class FailuresTest {
 
         assertThatThrownBy(refused::join).cause().isSameAs(refusal);
         assertThat(Fleet.results(others)).containsOnly("allowed");
+    }
+
+    /** E8. */
+    @ParameterizedTest
+    @ValueSource(ints = {1, 3})
+    void aKeyIsStillProtectedAfterItsLoadsHaveThrown(int failures) {
+        failWith(new IllegalStateException("Not yet"));
+        for (int i = 0; i < failures; i++) {
+            assertThatThrownBy(() -> here.price(id)).hasMessage("Not yet");
+        }
+        fleet.queries.reset();
+
+        Runnable release = fleet.queries.hold();
+        List<CompletableFuture<Integer>> herd = fleet.herd(16, shop -> shop.price(id));
+        release.run();
+
+        assertThat(Fleet.results(herd)).containsOnly(100);
+        assertThat(fleet.queries.count(id)).isEqualTo(failures + 1);
+    }
+
+    /** E8. */
+    @Test
+    void aKeyIsStillProtectedAfterARefreshInTheBackgroundWasRefused() {
+        here.report(id);
+        fleet.advance(Duration.ofMinutes(9));
+        failWith(refusal);
+        here.report(id);
+        Eventually.until(() -> fleet.queries.count(id) == 2
+                && !fleet.a.engine("reports").inspect(id).loadingHere());
+        fleet.queries.reset();
+        fleet.a.cache("reports").evict(id);
+
+        Runnable release = fleet.queries.hold();
+        List<CompletableFuture<Integer>> herd =
+                fleet.herd(8, shop -> here.report(id).price());
+        release.run();
+
+        assertThat(Fleet.results(herd)).containsOnly(100);
+        assertThat(fleet.queries.count(id)).isEqualTo(3);
+    }
+
+    @Test
+    void theWaitersOfALoadThatThrowsShareTheNextAndAfterThatStopQueueing() {
+        Semaphore mayThrow = new Semaphore(0);
+        AtomicInteger running = new AtomicInteger();
+        List<CompletableFuture<Object>> calls = IntStream.range(0, 8)
+                .mapToObj(i -> Fleet.inBackground(() -> here.thing(id, () -> {
+                    running.incrementAndGet();
+                    mayThrow.acquireUninterruptibly();
+                    throw new IllegalArgumentException("For caller " + i);
+                })))
+                .toList();
+        Eventually.until(() -> running.get() == 1 && fleet.a.clock().waiters() == 7);
+
+        mayThrow.release();
+        Eventually.until(() -> running.get() >= 2);
+        fleet.a.clock().forgetWaiters();
+        Eventually.until(() -> {
+            fleet.advance(Duration.ZERO);
+            return running.get() + fleet.a.clock().waiters() >= 8;
+        });
+        assertThat(running).hasValue(2);
+        mayThrow.release();
+        Eventually.until(() -> running.get() == 8);
+        mayThrow.release(6);
+
+        for (int i = 0; i < 8; i++) {
+            assertThatThrownBy(calls.get(i)::join).hasRootCauseMessage("For caller " + i);
+        }
+    }
+
+    /** The leases are those of an instance whose callers each throw, and hand the lease straight to the next. */
+    @Test
+    void aCallerDoesNotQueueForEverBehindAnotherInstancesFailingLoads() {
+        String lease = "shop:things:{" + id + "}:lease:default";
+        fleet.a.redis().opsForValue().set(lease, "first-retry", Duration.ofMinutes(1));
+        CompletableFuture<Object> call =
+                fleet.herd(1, shop -> shop.thing(id, () -> "its own")).get(0);
+        assertThat(call).isNotDone();
+
+        fleet.a.redis().opsForValue().set(lease, "second-retry", Duration.ofMinutes(1));
+
+        assertThat(call.join()).isEqualTo("its own");
+    }
+
+    @Test
+    void aLeaseSaysThatTheLastLoadThrew() {
+        assertThatThrownBy(() -> here.thing(id, () -> {
+                    throw refusal;
+                }))
+                .isSameAs(refusal);
+
+        assertThat(here.thing(id, () -> fleet.a.redis().opsForValue().get("shop:things:{" + id + "}:lease:default")))
+                .asString()
+                .contains("-retry");
+    }
+
+    /** E11. */
+    @Test
+    void anHttpClientsServerErrorOrATypeThatTheHostNamesEarnsAStaleAnswer() {
+        RuntimeException unavailable = WebClientResponseException.create(503, "", new HttpHeaders(), null, null);
+        for (RuntimeException failure : List.of(unavailable, new MissingResourceException("", "", ""))) {
+            String key = fleet.item();
+            here.remote(key, Mono.just("the last reply")).block();
+            fleet.advance(Duration.ofMinutes(11));
+
+            assertThat(here.remote(key, Mono.error(failure)).block()).isEqualTo("the last reply");
+        }
     }
 
     @Test

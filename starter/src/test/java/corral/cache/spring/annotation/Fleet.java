@@ -30,6 +30,7 @@ import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.core.StringRedisTemplate;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.PlatformTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /**
@@ -44,6 +45,7 @@ final class Fleet {
         return thread;
     });
 
+    static final int POOL_SIZE = 12;
     static final RedisServer REDIS = RedisServer.start();
     static final Database DATABASE = PostgresServer.shared().createDatabase();
     private static final AtomicInteger ITEMS = new AtomicInteger();
@@ -99,6 +101,16 @@ final class Fleet {
             return template;
         }
 
+        TransactionTemplate newTransaction() {
+            TransactionTemplate template = transaction();
+            template.setPropagationBehavior(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
+            return template;
+        }
+
+        Engine<?> engine(String name) {
+            return (Engine<?>) cache(name).getNativeCache();
+        }
+
         Cache cache(String name) {
             return bean(CacheManager.class).getCache(name);
         }
@@ -112,6 +124,10 @@ final class Fleet {
     private Fleet(Kind kind) {
         a = start(kind, ShopApplication.CachingOutside.class, kind == Kind.CORRAL);
         b = start(kind, ShopApplication.TransactionOutside.class, false);
+    }
+
+    Instance of(Shop shop) {
+        return shop == a.shop() ? a : b;
     }
 
     /** The id of a new row, whose price is 100. */
@@ -131,6 +147,26 @@ final class Fleet {
         b.clock().advance(by);
     }
 
+    /** Lets time pass while a herd waits, and returns once each of its calls has ended, is held, or waits again. */
+    void keepWaiting(List<? extends Future<?>> herd, Duration time) {
+        advance(time);
+        // A caller may have been between its look at the clock and its wait, so there is a second round.
+        for (int round = 0; round < 2; round++) {
+            a.clock().forgetWaiters();
+            b.clock().forgetWaiters();
+            Eventually.until(() -> {
+                advance(Duration.ZERO);
+                return settled(herd) + queries.held() >= herd.size();
+            });
+        }
+    }
+
+    private long settled(List<? extends Future<?>> calls) {
+        return calls.stream().filter(Future::isDone).count()
+                + a.clock().waiters()
+                + b.clock().waiters();
+    }
+
     static <T> CompletableFuture<T> inBackground(Supplier<T> call) {
         return CompletableFuture.supplyAsync(call, THREADS).orTimeout(30, TimeUnit.SECONDS);
     }
@@ -143,11 +179,7 @@ final class Fleet {
         List<CompletableFuture<T>> calls = IntStream.range(0, callers)
                 .mapToObj(i -> inBackground(() -> call.apply((i % 2 == 0 ? a : b).shop())))
                 .toList();
-        Eventually.until(() -> calls.stream().filter(Future::isDone).count()
-                        + (queries.held() - before)
-                        + a.clock().waiters()
-                        + b.clock().waiters()
-                >= callers);
+        Eventually.until(() -> settled(calls) + queries.held() - before >= callers);
         return calls;
     }
 
@@ -173,13 +205,22 @@ final class Fleet {
                 "--spring.data.redis.host=127.0.0.1",
                 "--spring.data.redis.port=" + network.port(),
                 "--spring.data.redis.repositories.enabled=false",
-                "--spring.datasource.hikari.maximum-pool-size=12",
+                "--spring.datasource.hikari.maximum-pool-size=" + POOL_SIZE,
                 "--spring.datasource.hikari.minimum-idle=1",
                 "--spring.cache.redis.time-to-live=10m",
                 "--corral.caches.sturdy.stale-if-error=1h",
                 "--corral.caches.sturdy.breaker-threshold=3",
+                "--corral.caches.sturdy.fail-at-limits=true",
                 "--corral.caches.narrow.max-concurrent-queries=1",
                 "--corral.caches.reports.refresh=background",
+                "--corral.caches.small.near-cache-size=1MB",
+                "--corral.caches.patient.commit-wait=1h",
+                "--corral.caches.timed.strategy=background",
+                "--corral.caches.timed.refresh=background",
+                "--corral.caches.timed.ttl=1s",
+                "--corral.caches.timed.idle-timeout=5s",
+                "--corral.caches.remote.stale-if-error=1h",
+                "--corral.outage-exceptions=java.util.MissingResourceException",
                 "--corral.defaults.jitter=0",
                 "--server.address=127.0.0.1",
                 "--server.port=0",

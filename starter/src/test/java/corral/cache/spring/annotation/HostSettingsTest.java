@@ -7,8 +7,11 @@ import corral.cache.internal.Engine;
 import corral.cache.spring.Caches;
 import corral.cache.spring.CorralAutoConfiguration;
 import corral.support.Ports;
+import corral.support.TcpProxy;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
@@ -33,6 +36,7 @@ import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Import;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import reactor.core.publisher.Mono;
 
 /** What a host has already told Spring about its caches. Nothing listens on these contexts' Redis port, as in A14. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -71,6 +75,27 @@ class HostSettingsTest {
             assertThat(catalogue.put("a")).isEqualTo(catalogue.plain("a"));
             assertThat(catalogue.both("b")).isEqualTo(catalogue.second("b"));
         });
+    }
+
+    /** E14. A call that did wait for Redis would take a minute. */
+    @Test
+    void theFirstAsyncCallDoesNotWaitForAFrozenRedis() {
+        try (TcpProxy redis = new TcpProxy(Fleet.REDIS.host(), Fleet.REDIS.port())) {
+            redis.freeze();
+            host.withPropertyValues("spring.data.redis.port=" + redis.port(), "corral.redis.timeout=1m")
+                    .run(context -> {
+                        Mono<String> result = Mono.defer(
+                                () -> context.getBean(Catalogue.class).mono("a", 1));
+                        CompletableFuture<List<CompletableFuture<String>>> call =
+                                Fleet.inBackground(() -> List.of(result.toFuture()));
+                        try {
+                            assertThat(call.get(10, TimeUnit.SECONDS).get(0)).isNotDone();
+                        } finally {
+                            redis.heal();
+                        }
+                        assertThat(call.join().get(0).join()).isEqualTo("a from run 1");
+                    });
+        }
     }
 
     @Test

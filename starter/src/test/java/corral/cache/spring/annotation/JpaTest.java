@@ -1,23 +1,35 @@
 package corral.cache.spring.annotation;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.zaxxer.hikari.HikariDataSource;
+import corral.cache.codec.Keys;
+import corral.cache.internal.Engine;
 import corral.cache.spring.CorralAutoConfiguration;
 import corral.support.Eventually;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
 import jakarta.persistence.GeneratedValue;
 import jakarta.persistence.Id;
+import jakarta.persistence.LockModeType;
 import jakarta.persistence.Version;
 import jakarta.servlet.Filter;
 import jakarta.servlet.GenericServlet;
 import jakarta.servlet.ServletRequest;
 import jakarta.servlet.ServletResponse;
+import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.stream.IntStream;
 import javax.sql.DataSource;
+import org.hibernate.Session;
+import org.hibernate.SessionFactory;
+import org.hibernate.StatelessSession;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -28,6 +40,7 @@ import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
+import org.springframework.cache.Cache;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
@@ -39,15 +52,22 @@ import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Sort;
 import org.springframework.data.jpa.repository.JpaRepository;
+import org.springframework.data.jpa.repository.Lock;
+import org.springframework.data.jpa.repository.Modifying;
+import org.springframework.data.jpa.repository.Query;
 import org.springframework.data.jpa.repository.config.EnableJpaRepositories;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.mock.web.MockFilterChain;
 import org.springframework.mock.web.MockHttpServletRequest;
 import org.springframework.mock.web.MockHttpServletResponse;
+import org.springframework.orm.jpa.EntityManagerFactoryUtils;
 import org.springframework.orm.jpa.JpaTransactionManager;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
+import org.springframework.orm.jpa.hibernate.SharedSessionCreator;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.support.OpenEntityManagerInViewInterceptor;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
+import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionTemplate;
 import org.springframework.web.context.request.ServletWebRequest;
 
@@ -80,6 +100,15 @@ class JpaTest {
 
         Article getUncachedById(Long id);
 
+        @Modifying
+        @Query("UPDATE Article SET price = 200 WHERE id = ?1")
+        void reprice(Long id);
+
+        @Cacheable("locked")
+        @Transactional
+        @Lock(LockModeType.PESSIMISTIC_READ)
+        Article getLockedById(Long id);
+
         @Cacheable("shelves")
         Page<Article> findByShelf(String shelf, Pageable page);
 
@@ -101,6 +130,11 @@ class JpaTest {
         CorralCachingAutoConfiguration.class
     })
     static class Host {
+
+        @Bean
+        Clock clock() {
+            return new Clock();
+        }
 
         @Bean
         HikariDataSource dataSource() {
@@ -236,6 +270,120 @@ class JpaTest {
         setPriceUnannounced(150);
 
         assertThat(find(true).price).isEqualTo(100);
+    }
+
+    /** Under open-in-view a request keeps its connection from its first query to its end. */
+    @Test
+    void requestsThatHoldTheWholePoolDoNotWaitForALoadThatIsQueueingForIt() {
+        Long cold = articles.saveAndFlush(article()).id;
+        CountDownLatch connected = new CountDownLatch(3);
+        CompletableFuture<Boolean> go = new CompletableFuture<>();
+        List<CompletableFuture<Boolean>> requests = IntStream.range(0, 3)
+                .mapToObj(i -> inRequestLater(() -> {
+                    articles.getUncachedById(id);
+                    connected.countDown();
+                    go.join();
+                    assertThat(articles.getArticleById(cold).price).isEqualTo(100);
+                }))
+                .toList();
+        Eventually.until(() -> connected.getCount() == 0);
+        CompletableFuture<Article> plain = Fleet.inBackground(() -> articles.getArticleById(cold));
+        var pool = context.getBean(HikariDataSource.class).getHikariPoolMXBean();
+        Eventually.until(() -> pool.getThreadsAwaitingConnection() > 0);
+
+        go.complete(true);
+
+        assertThat(Fleet.results(requests)).containsOnly(true);
+        assertThat(plain.join().price).isEqualTo(100);
+    }
+
+    @Test
+    void aTransactionThatHasRunNoStatementWaitsForASlowLoad() {
+        Clock clock = context.getBean(Clock.class);
+        Cache cache = context.getBean(CorralCacheManager.class).getCache("slow");
+        CompletableFuture<String> slow = new CompletableFuture<>();
+        CompletableFuture<String> leader =
+                Fleet.inBackground(() -> transaction.execute(status -> cache.get(id, slow::join)));
+        Eventually.until(() ->
+                ((Engine<?>) cache.getNativeCache()).inspect(Keys.encode(id)).leased());
+        CompletableFuture<String> waiter =
+                Fleet.inBackground(() -> transaction.execute(status -> cache.get(id, () -> "its own")));
+        for (int second = 0; second < 10; second++) {
+            clock.forgetWaiters();
+            Eventually.until(() -> clock.waiters() > 0 || waiter.isDone());
+            clock.advance(Duration.ofSeconds(1));
+        }
+
+        slow.complete("shared");
+
+        assertThat(waiter.join()).isEqualTo(leader.join());
+    }
+
+    /** A bulk update leaves no entity in the session to show that the row is locked. */
+    @Test
+    void aTransactionThatHasLockedTheLoadersRowStopsWaiting() {
+        Engine<?> locked = (Engine<?>)
+                context.getBean(CorralCacheManager.class).getCache("locked").getNativeCache();
+        CompletableFuture<Boolean> updated = new CompletableFuture<>();
+        CompletableFuture<Article> waiter = Fleet.inBackground(() -> transaction.execute(status -> {
+            articles.reprice(id);
+            updated.complete(true);
+            Eventually.until(() -> locked.inspect(Keys.encode(id)).leased());
+            return articles.getLockedById(id);
+        }));
+        updated.join();
+
+        CompletableFuture<Article> loader =
+                Fleet.inBackground(() -> transaction.execute(status -> articles.getLockedById(id)));
+
+        assertThat(List.of(waiter.join().price, loader.join().price)).containsOnly(200);
+    }
+
+    /** E18. */
+    @Test
+    void aMissWorksInAJdbcTransactionThatHasUsedOnlyAStatelessSession() {
+        StatelessSession stateless = SharedSessionCreator.createSharedStatelessSession(
+                context.getBean(EntityManagerFactory.class).unwrap(SessionFactory.class));
+        var manager = new DataSourceTransactionManager(context.getBean(DataSource.class));
+        manager.addListener(context.getBean(Transactions.class));
+        var jdbc = new TransactionTemplate(manager);
+        Cache cache = context.getBean(CorralCacheManager.class).getCache("stateless");
+
+        Integer price = jdbc.execute(status -> {
+            // With or without a cache, Spring Framework 7.1.0 cannot commit such a transaction.
+            status.setRollbackOnly();
+            stateless.get(Article.class, id);
+            return cache.get(id, () -> stateless.get(Article.class, id).price);
+        });
+
+        assertThat(price).isEqualTo(100);
+    }
+
+    /** E19. Spring has a read-only transaction's entities loaded as read-only, and Hibernate does not track those. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void anEntityThatAReadOnlyTransactionHasChangedIsNotSharedIfHibernateCanTell(boolean tracked) {
+        transaction.setReadOnly(true);
+        transaction.executeWithoutResult(status -> {
+            Session session = EntityManagerFactoryUtils.getTransactionalEntityManager(
+                            context.getBean(EntityManagerFactory.class))
+                    .unwrap(Session.class);
+            Article article = articles.getUncachedById(id);
+            assertThat(session.isReadOnly(article)).isTrue();
+            session.setReadOnly(article, !tracked);
+            article.price = -1;
+            assertThat(session.isDirty()).isEqualTo(tracked);
+            assertThat(find(false).price).isEqualTo(-1);
+        });
+
+        assertThat(find(true).price).isEqualTo(tracked ? 100 : -1);
+    }
+
+    private static CompletableFuture<Boolean> inRequestLater(Runnable handler) {
+        return Fleet.inBackground(() -> assertDoesNotThrow(() -> {
+            inRequest(handler);
+            return true;
+        }));
     }
 
     private Article article() {

@@ -172,6 +172,33 @@ class OneLoadTest {
         }
     }
 
+    /** E12. */
+    @Test
+    void aCachesLimitHoldsForCallsFromInsideAnotherCachesLoads() {
+        Runnable release = fleet.queries.hold();
+        List<CompletableFuture<Object>> calls = fleet.herd(8, any -> {
+            String item = fleet.item();
+            return fleet.a.shop().thing(item, () -> fleet.a.shop().narrowPrice(item));
+        });
+
+        assertThat(fleet.queries.held()).isEqualTo(1);
+        release.run();
+        assertThat(Fleet.results(calls)).containsOnly(100);
+    }
+
+    @Test
+    void aMethodThatHandsItsOwnKeyToAnotherThreadEnds() {
+        Shop shop = fleet.a.shop();
+        CompletableFuture<Object> call = Fleet.inBackground(() -> shop.thing(
+                id,
+                () -> Fleet.inBackground(() -> shop.sameThing(id, () -> "inner"))
+                        .join()));
+        Eventually.until(() -> fleet.a.clock().waiters() > 0);
+        fleet.advance(Duration.ofSeconds(2));
+
+        assertThat(call.join()).isEqualTo("inner");
+    }
+
     @Test
     void aNestedCallForTheSameKeyWaitsForNobody() {
         for (Fleet.Instance instance : List.of(fleet.a, fleet.b)) {
@@ -181,8 +208,7 @@ class OneLoadTest {
 
             assertThat(shop.around(cold, () -> shop.price(cold))).isEqualTo(100);
 
-            // With the transaction outside, one worker waits for the commit.
-            assertThat(instance.clock().waiters()).isLessThanOrEqualTo(instance.equals(fleet.b) ? 1 : 0);
+            assertThat(instance.clock().waiters()).isZero();
             assertThat(fleet.queries.count(cold)).isEqualTo(1);
         }
     }

@@ -24,6 +24,11 @@ class Shop {
     /** Where a method ran. */
     record Sighting(int price, boolean inTransaction, String tenant, String thread) {}
 
+    /** An argument that its caller may go on to change. */
+    static final class Filter {
+        public volatile String id;
+    }
+
     private final JdbcTemplate jdbc;
     private final Queries queries;
     private final ObjectProvider<Shop> self;
@@ -129,6 +134,42 @@ class Shop {
         update(id, price);
         meanwhile.run();
         return price;
+    }
+
+    /** It only reads the row. */
+    @CachePut(cacheNames = "prices", key = "#id")
+    public Integer reload(String id) {
+        return queries.price(jdbc, id);
+    }
+
+    @Cacheable(cacheNames = "narrow", unless = "#result.noSuchProperty")
+    public Integer brokenUnless(String id) {
+        return 100;
+    }
+
+    @Cacheable(cacheNames = "timed", key = "#id")
+    public String timed(String id, Supplier<String> value) {
+        return value.get();
+    }
+
+    @Cacheable(cacheNames = "things", key = "#key")
+    public Object sameThing(Object key, Supplier<?> value) {
+        return value.get();
+    }
+
+    @Cacheable(cacheNames = "later", key = "#filter.id")
+    public Mono<String> filtered(Filter filter) {
+        return Mono.fromCallable(() -> "for " + filter.id);
+    }
+
+    @Cacheable(cacheNames = "later", key = "#id", unless = "true")
+    public Mono<Integer> neverKept(String id) {
+        return Mono.just(100);
+    }
+
+    @Cacheable(cacheNames = "remote", key = "#id")
+    public Mono<String> remote(String id, Mono<String> reply) {
+        return reply;
     }
 
     @CacheEvict("prices")

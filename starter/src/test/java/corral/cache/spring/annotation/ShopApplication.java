@@ -26,6 +26,7 @@ import org.springframework.core.task.TaskDecorator;
 import org.springframework.data.annotation.Id;
 import org.springframework.data.keyvalue.repository.KeyValueRepository;
 import org.springframework.data.map.repository.config.EnableMapRepositories;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.annotation.EnableTransactionManagement;
 
 /** An ordinary host. Its two variants differ in whether caching or transaction advice is on the outside. */
@@ -37,7 +38,8 @@ import org.springframework.transaction.annotation.EnableTransactionManagement;
     Catalogue.class,
     ShopApplication.Outer.class,
     ShopApplication.Inner.class,
-    ShopApplication.Observed.class
+    ShopApplication.Observed.class,
+    ShopApplication.Faults.class
 })
 class ShopApplication {
 
@@ -84,6 +86,50 @@ class ShopApplication {
         }
     }
 
+    /** The places where the host's own code can be made to throw. */
+    enum Fault {
+        DECORATING,
+        DECORATED_BEFORE,
+        DECORATED_AFTER,
+        OBSERVATION_START,
+        OBSERVATION_STOP
+    }
+
+    static class Faults implements TaskDecorator, ObservationHandler<Observation.Context> {
+        volatile Fault now;
+
+        @Override
+        public Runnable decorate(Runnable task) {
+            pass(Fault.DECORATING);
+            return () -> {
+                pass(Fault.DECORATED_BEFORE);
+                task.run();
+                pass(Fault.DECORATED_AFTER);
+            };
+        }
+
+        @Override
+        public void onStart(Observation.Context context) {
+            pass(Fault.OBSERVATION_START);
+        }
+
+        @Override
+        public void onStop(Observation.Context context) {
+            pass(Fault.OBSERVATION_STOP);
+        }
+
+        @Override
+        public boolean supportsContext(Observation.Context context) {
+            return "corral.load".equals(context.getName());
+        }
+
+        private void pass(Fault place) {
+            if (now == place) {
+                throw new IllegalStateException(place.name());
+            }
+        }
+    }
+
     static class Observed implements ObservationHandler<Observation.Context> {
 
         final List<String> names = new CopyOnWriteArrayList<>();
@@ -120,6 +166,12 @@ class ShopApplication {
     RedisCacheManagerBuilderCustomizer briefTtl() {
         return builder ->
                 builder.withCacheConfiguration("brief", builder.cacheDefaults().entryTtl(Duration.ofSeconds(2)));
+    }
+
+    /** The manager of a second database, which nothing else uses. */
+    @Bean(defaultCandidate = false)
+    DataSourceTransactionManager auditTransactions() {
+        return new DataSourceTransactionManager(Fleet.DATABASE.jdbc().getDataSource());
     }
 
     @Bean

@@ -5,13 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import corral.cache.codec.Keys;
 import corral.cache.internal.Engine;
+import corral.support.Engines;
 import corral.support.Eventually;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.support.SimpleValueWrapper;
+import org.springframework.transaction.PlatformTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -179,17 +184,15 @@ class TransactionsTest {
     }
 
     @Test
-    void aHerdInReadOnlyTransactionsRunsASlowQueryOnceOnEachInstance() {
+    void aHerdInReadOnlyTransactionsRunsASlowQueryOnce() {
         Runnable release = fleet.queries.hold();
-        List<CompletableFuture<Integer>> herd = fleet.herd(
-                8,
-                shop -> (shop == here ? fleet.a : fleet.b).readOnlyTransaction().execute(status -> shop.price(id)));
-        // The second query starts when the first two seconds of waiting are over.
-        fleet.queries.awaitHeld(2);
-        var unused = CompletableFuture.runAsync(release, CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS));
+        List<CompletableFuture<Integer>> herd =
+                fleet.herd(8, shop -> fleet.of(shop).readOnlyTransaction().execute(status -> shop.price(id)));
+        fleet.keepWaiting(herd, Duration.ofSeconds(10));
+        release.run();
 
         assertThat(Fleet.results(herd)).containsOnly(100);
-        assertThat(fleet.queries.count(id)).isEqualTo(2);
+        assertThat(fleet.queries.count(id)).isEqualTo(1);
     }
 
     /** T1 commits 200, T2 commits and puts 300, and only then does T1 come to its put. */
@@ -232,6 +235,152 @@ class TransactionsTest {
         assertThat(here.price(id)).isEqualTo(300);
     }
 
+    /** E1. */
+    @Test
+    void aPutOfWhatATransactionReadBeforeAnEvictionIsNotKept() {
+        fleet.a.transaction().executeWithoutResult(status -> {
+            assertThat(here.reload(id)).isEqualTo(100);
+            changeOutside(300);
+        });
+
+        assertThat(here.price(id)).isEqualTo(300);
+        assertThat(there.price(id)).isEqualTo(300);
+    }
+
+    @Test
+    void aTransactionStopsReadingItsOwnPutWhenAnotherEvictsTheKey() {
+        fleet.a.transaction().executeWithoutResult(status -> {
+            here.reload(id);
+            changeOutside(300);
+
+            Eventually.until(() -> here.price(id) == 300);
+        });
+    }
+
+    /** E2. The instance that puts does not hear of the clear until afterwards. */
+    @Test
+    void aPutThatAClearOvertakesIsNotKept() {
+        fleet.network.loseMessages();
+        try {
+            here.saveThen(id, 200, () -> {
+                fleet.setPrice(id, 300);
+                there.evictAll();
+            });
+
+            assertThat(there.price(id)).isEqualTo(300);
+            Eventually.until(() -> here.price(id) == 300);
+        } finally {
+            fleet.heal();
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aTransactionThatClearsAndRefillsKeepsItsPutsUnlessAnotherHasClearedToo(boolean rival) {
+        fleet.a.transaction().executeWithoutResult(status -> {
+            fleet.a.cache("bulk").clear();
+            fleet.a.cache("bulk").put(id, "refilled");
+            if (rival) {
+                CompletableFuture.runAsync(fleet.b.cache("bulk")::clear, Fleet.THREADS)
+                        .join();
+            }
+        });
+
+        assertThat(fleet.a.cache("bulk").get(id, String.class)).isEqualTo(rival ? null : "refilled");
+    }
+
+    /** E4. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aTransactionHearsOfAnEvictionAlthoughTheNearCacheDropsTheKey(boolean droppedFirst) {
+        String later = fleet.item();
+        fleet.a.transaction().executeWithoutResult(status -> {
+            assertThat(here.price(id)).isEqualTo(100);
+            if (droppedFirst) {
+                Engines.dropEveryKey(fleet.a.engine("prices"));
+            }
+            outside(here, later);
+            changeOutside(200);
+            // Messages arrive in order, so the first eviction has been heard when this one has.
+            CompletableFuture.runAsync(() -> there.evict(later), Fleet.THREADS).join();
+            Eventually.until(() -> fleet.a.engine("prices").inspect(later).near() == null);
+            Engines.dropEveryKey(fleet.a.engine("prices"));
+
+            assertThat(here.price(id)).isEqualTo(200);
+        });
+    }
+
+    /** E5. */
+    @ParameterizedTest
+    @CsvSource({"true, unannounced", "false, unannounced", "true, evict"})
+    void whatIsLoadedInsideAnotherManagersTransactionWaitsForTheOuterCommit(boolean readOnly, String write) {
+        TransactionTemplate audit = new TransactionTemplate(
+                fleet.a.context().getBean("auditTransactions", PlatformTransactionManager.class));
+        audit.setReadOnly(readOnly);
+        String untouched = fleet.item();
+        if (write.equals("evict")) {
+            here.price(id);
+        }
+
+        fleet.a.transaction().executeWithoutResult(status -> {
+            write(write, 200);
+            audit.executeWithoutResult(inner -> assertThat(here.price(id)).isEqualTo(200));
+            assertThat(outside(there)).isEqualTo(100);
+            status.setRollbackOnly();
+        });
+        fleet.a.transaction().execute(status -> audit.execute(inner -> here.price(untouched)));
+
+        assertThat(here.price(id)).isEqualTo(100);
+        assertThat(there.price(untouched)).isEqualTo(100);
+        assertThat(fleet.queries.count(untouched)).isEqualTo(1);
+    }
+
+    /** E6. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void aPutIfAbsentInATransactionWinsAtOnceAndARollbackEvictsIt(boolean commit) {
+        fleet.a.transaction().executeWithoutResult(status -> {
+            assertThat(fleet.a.cache("things").putIfAbsent(id, "first")).isNull();
+
+            assertThat(Fleet.inBackground(() -> fleet.b.cache("things").putIfAbsent(id, "second"))
+                            .join())
+                    .isEqualTo(new SimpleValueWrapper("first"));
+            if (!commit) {
+                status.setRollbackOnly();
+            }
+        });
+
+        assertThat(fleet.a.cache("things").get(id, String.class)).isEqualTo(commit ? "first" : null);
+    }
+
+    /** E13. */
+    @Test
+    void withoutRedisTheTransactionsThatFollowAnEvictionLoadOnceAndAnEarlierOneSharesNothing() {
+        String other = fleet.item();
+        here.price(id);
+        fleet.network.cut();
+        try {
+            here.evict(id);
+            for (int i = 0; i < 3; i++) {
+                fleet.a.transaction().execute(status -> here.price(id));
+            }
+            assertThat(fleet.queries.count(id)).isEqualTo(2);
+
+            TransactionTemplate snapshot = fleet.a.readOnlyTransaction();
+            snapshot.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
+            snapshot.executeWithoutResult(status -> {
+                fleet.a.jdbc().queryForList("SELECT count(*) FROM item");
+                CompletableFuture.runAsync(() -> here.change(other, 200), Fleet.THREADS)
+                        .join();
+                Engines.dropEveryKey(fleet.a.engine("prices"));
+                assertThat(here.price(other)).isEqualTo(100);
+            });
+            assertThat(here.price(other)).isEqualTo(200);
+        } finally {
+            fleet.heal();
+        }
+    }
+
     private void write(String how, int price) {
         switch (how) {
             case "evict" -> here.change(id, price);
@@ -244,7 +393,11 @@ class TransactionsTest {
     }
 
     private Integer outside(Shop shop) {
-        return Fleet.inBackground(() -> shop.price(id)).join();
+        return outside(shop, id);
+    }
+
+    private static Integer outside(Shop shop, String item) {
+        return Fleet.inBackground(() -> shop.price(item)).join();
     }
 
     private void changeOutside(int price) {

@@ -1,0 +1,18 @@
+package corral.cache.internal;
+
+import corral.cache.Scheduler;
+import java.util.Set;
+
+/** The objects that every read of one cache shares. */
+record Collaborators<V>(
+        String name,
+        Entries<V> entries,
+        Writes<V> writes,
+        Leases<V> leases,
+        Guard guard,
+        Set<Claim<V>> openClaims,
+        Workers workers,
+        Connections connections,
+        Scheduler scheduler,
+        Listener listener,
+        Warnings warnings) {}

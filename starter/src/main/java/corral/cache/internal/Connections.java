@@ -1,0 +1,11 @@
+package corral.cache.internal;
+
+/** What the engine needs to know about the host's database connection pools. Neither method blocks. */
+public interface Connections {
+
+    /** Whether a thread that asks for a connection now may have to queue. If that is not known, it may. */
+    boolean areExhausted();
+
+    /** Whether the present thread holds one, for a transaction or a session. */
+    boolean isHeldByThisThread();
+}

@@ -1,0 +1,123 @@
+package corral.cache.internal;
+
+import corral.cache.CacheProperties;
+import corral.cache.Trigger;
+import corral.cache.UnavailableException;
+import corral.cache.strategy.LayeredStrategy;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Starts the refresh of a value that a {@link Read} could serve as it is. A read tries that once at most. */
+final class Refresh<V> {
+
+    private final Read<V> read;
+    private final Supplier<Workers.Context> context;
+    private boolean tried;
+
+    Refresh(Read<V> read, Supplier<Workers.Context> context) {
+        this.read = read;
+        this.context = context;
+    }
+
+    /**
+     * Refreshes the copy if the strategy has a reason, or the copy is marked. Returns the refresh's leader if the
+     * caller's own thread is to go on with it, and null if it runs in the background or not at all.
+     */
+    @Nullable
+    Leader<V> startIfDue(Copy<V> copy, @Nullable Trigger strategysReason) {
+        Trigger trigger = strategysReason == null && read.state.isMarked(copy) ? Trigger.REFRESH : strategysReason;
+        if (trigger == null || read.answer.waited) {
+            return null;
+        }
+        Read<V> behind = inBackground();
+        Flight flight = behind != null || canImproveOn(copy) ? newFlight(behind == null ? read : behind) : null;
+        if (flight == null || (trigger == Trigger.REFRESH && !takeSparePermit(flight))) {
+            return null;
+        }
+        if (behind == null) {
+            // The caller has a value to fall back on, so it waits for nobody else.
+            return new Leader<>(read, flight, trigger, copy.stamp()).unlessFound(this::isNotDue, false);
+        }
+        Leader<V> leader = new Leader<>(behind, flight, trigger, copy.stamp()).unlessFound(this::isNotDue, true);
+        runOnWorker(() -> new BlockingRead<>(behind).follow(leader), flight);
+        return null;
+    }
+
+    /** A read of the same key for a worker, or null if this caller refreshes on its own thread. */
+    @Nullable
+    Read<V> inBackground() {
+        Caller.Blocking<V> standIn =
+                read.properties().refresh() == CacheProperties.Refresh.BACKGROUND ? read.caller.inBackground() : null;
+        return standIn == null ? null : new Read<>(read.cache, read.state, read.settings, standIn, context);
+    }
+
+    /** Makes a flight the key's, unless it has one or is backing off. */
+    @Nullable
+    Flight newFlight(Read<V> leader) {
+        if (tried || read.state.backoffAt(read.cache.scheduler().now()) != null || read.state.flight() != null) {
+            return null;
+        }
+        tried = true;
+        Flight flight = leader.newFlight();
+        return read.state.replaceFlight(null, flight) ? flight : null;
+    }
+
+    /** Without a free thread, or without the caller's context, there is no refresh. A later read tries again. */
+    void runOnWorker(Runnable task, @Nullable Flight flight) {
+        Runnable abandon = () -> {
+            if (flight != null) {
+                flight.finish(new Flight.Abandoned());
+            }
+        };
+        Runnable reporting = () -> {
+            try {
+                task.run();
+            } catch (RuntimeException failure) {
+                report(failure);
+            }
+        };
+        Workers.Context callers = context.get();
+        boolean started = read.cache.workers().tryRun(() -> {
+            if (!callers.run(reporting)) {
+                abandon.run();
+            }
+        });
+        if (!started) {
+            abandon.run();
+        }
+    }
+
+    /** The guard has counted an outage, and the log has it already. */
+    void report(RuntimeException failure) {
+        if (!(failure instanceof UnavailableException)) {
+            read.cache
+                    .warnings()
+                    .once("A refresh of cache '{}' threw, and has no caller to tell.", read.cache.name(), failure);
+        }
+    }
+
+    /** A transaction that began before the copy was loaded might load older data. */
+    private boolean canImproveOn(Copy<V> copy) {
+        Duration asOf = read.caller.seesDataAsOf();
+        return read.caller.mayShare() && (asOf == null || !copy.age(asOf).isNegative());
+    }
+
+    /** However many keys are marked, their refreshes leave the limiter a permit for misses. */
+    private boolean takeSparePermit(Flight flight) {
+        Limiter.Permit spare = read.cache.guard().limiter().requestIfSpare();
+        if (spare == null) {
+            flight.finish(new Flight.Abandoned());
+            return false;
+        }
+        flight.hold(spare);
+        return true;
+    }
+
+    private boolean isNotDue(Copy<V> found) {
+        return !read.state.isMarked(found)
+                && LayeredStrategy.decide(read, found)
+                        .filter(decision -> decision.refresh() == null)
+                        .isPresent();
+    }
+}

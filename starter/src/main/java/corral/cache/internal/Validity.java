@@ -1,0 +1,96 @@
+package corral.cache.internal;
+
+import java.time.Duration;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one rule for what may be served or stored under a key: <b>a value is valid if its stamp is later than the last
+ * invalidation of its key, and of its cache.</b>
+ *
+ * <p>A stamp is a time on the store's clock from before the value's data was read. It may be too early, which costs a
+ * load, but it is never too late. While the store is away, stamps and invalidations go on from the last time that was
+ * seen there, in steps of 1, so they keep their order.
+ *
+ * <p>A put invalidates its own key, so its value is stamped just after that. It also carries the stamp of its data,
+ * and is judged by that one in every other respect. Otherwise a put that was overtaken by a clear would survive it.
+ */
+class Validity extends Marks {
+
+    /** The last invalidations of a key and of its cache that were known at some moment. */
+    record Floor(long key, long cache) {
+
+        boolean admits(Copy<?> copy) {
+            return admits(copy.stamp(), copy.dataStamp());
+        }
+
+        boolean admits(long stamp, long dataStamp) {
+            return stamp > key && dataStamp > cache;
+        }
+
+        Floor max(Floor other) {
+            return new Floor(Math.max(key, other.key), Math.max(cache, other.cache));
+        }
+    }
+
+    private final Marks cacheWide;
+
+    /** The highest stamp or store time that has been seen or given out for this key. */
+    private long latest;
+
+    /** @param unknownUntil the last time that this instance dropped what it knew of a key, which may have been this one */
+    Validity(Marks cacheWide, long unknownUntil) {
+        super(unknownUntil);
+        this.cacheWide = cacheWide;
+    }
+
+    final Floor floor() {
+        return new Floor(invalidatedAt(), cacheWide.invalidatedAt());
+    }
+
+    final boolean isValid(Copy<?> copy) {
+        // This is floor().admits(copy), written out so that a hit allocates nothing.
+        return copy.stamp() > invalidatedAt() && copy.dataStamp() > cacheWide.invalidatedAt();
+    }
+
+    /** Whether it is to be loaded again, and served meanwhile. */
+    final boolean isMarked(Copy<?> copy) {
+        return copy.dataStamp() <= Math.max(markedAt(), cacheWide.markedAt());
+    }
+
+    /** The stamp for data that is read from now on: after every change that is known here, and before any other. */
+    final synchronized long stampNow() {
+        latest = 1 + Math.max(latest, Math.max(changedAt(), cacheWide.changedAt()));
+        return latest;
+    }
+
+    /**
+     * The stamp for data that may be as old as {@code asOf}, such as a transaction's snapshot.
+     *
+     * <p>Counting back from the store's reply comes out early by the time that the reply took. So an eviction just
+     * before a transaction would seem to be inside it. But a change that this instance already knew of at {@code asOf}
+     * was certainly before it, and the stamp is moved past those.
+     *
+     * @param reply the store's latest about this key, or null if it is away
+     */
+    final long stampAsOf(Duration asOf, @Nullable StoreReply<?> reply) {
+        long afterKnownChanges = 1 + Math.max(changeKnownAt(asOf), cacheWide.changeKnownAt(asOf));
+        if (reply != null) {
+            return Math.max(afterKnownChanges, reply.storeTimeAt(asOf));
+        }
+        return isUnchangedSince(asOf) ? afterKnownChanges : 0;
+    }
+
+    /** Whether this instance has certainly learnt of no change to the key or its cache since this time. */
+    final boolean isUnchangedSince(Duration time) {
+        return wereKnownAt(time) && cacheWide.wereKnownAt(time);
+    }
+
+    final synchronized void sawStamp(long stamp) {
+        latest = Math.max(latest, stamp);
+    }
+
+    /** Applies a change that the store did not record, to all that has been read or has started loading so far. */
+    final synchronized void advanceAlone(Change.Kind kind, Duration now) {
+        advance(kind, stampNow(), now);
+    }
+}

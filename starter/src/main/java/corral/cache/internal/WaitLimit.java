@@ -1,0 +1,111 @@
+package corral.cache.internal;
+
+import corral.cache.CacheProperties;
+import corral.cache.UnavailableException;
+import corral.cache.UnavailableException.Reason;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How long one read may wait for other loads. Normally that is until its deadline. But the load that it waits for may
+ * itself be waiting for something that this caller holds, and two such cases are dealt with here, after {@code
+ * lock-wait}. The third, a database connection, is in {@link Read}.
+ */
+final class WaitLimit {
+
+    /** How often a caller that holds a connection looks whether the load has begun to queue for one. */
+    private static final Duration POOL_CHECK = Duration.ofMillis(10);
+
+    private final Collaborators<?> cache;
+    private final CacheProperties properties;
+    private final Caller<?> caller;
+    private final BooleanSupplier hasStaleAnswer;
+    private Duration deadline;
+    private boolean interrupted;
+    private @Nullable Duration firstWait;
+    private Listener.@Nullable Span span;
+
+    /** @param hasStaleAnswer whether the read has something to serve if it is refused */
+    WaitLimit(Collaborators<?> cache, CacheProperties properties, Caller<?> caller, BooleanSupplier hasStaleAnswer) {
+        this.cache = cache;
+        this.properties = properties;
+        this.caller = caller;
+        this.hasStaleAnswer = hasStaleAnswer;
+        this.deadline = cache.scheduler().now().plus(properties.waitLimit());
+    }
+
+    /** Whether the caller must stop waiting, and load for itself. It throws instead if the deadline fails this call. */
+    boolean isOver() {
+        Duration now = cache.scheduler().now();
+        if (interrupted || now.compareTo(deadline) >= 0) {
+            refuse(new UnavailableException(Reason.TIMED_OUT));
+            return true;
+        }
+        if (firstWait == null || now.minus(firstWait).compareTo(properties.lockWait()) < 0) {
+            return false;
+        }
+        // A's method calls B on one thread, while B's method calls A on another. Each waits for the other, until one
+        // lets go of the load that it is inside. It can go on waiting, so a B that is merely slow still loads once.
+        Claim<?> enclosing = caller.enclosingLoad();
+        if (enclosing != null) {
+            enclosing.stepAsideWithEnclosing();
+        }
+        // This caller has updated a row, and the load selects that row for update. It cannot let go of the lock.
+        return caller.mayHoldLocks();
+    }
+
+    /** Whether the refusal is this call's answer. If not, the call goes on in spite of the limit. */
+    boolean isFinal(UnavailableException refusal) {
+        boolean isLimit = refusal.reason() != Reason.FAILED && refusal.reason() != Reason.FAILED_ELSEWHERE;
+        return !isLimit || caller.failsAtLimits() || hasStaleAnswer.getAsBoolean();
+    }
+
+    /** Throws the refusal if it is final. */
+    void refuse(UnavailableException refusal) {
+        if (isFinal(refusal)) {
+            throw refusal;
+        }
+        cache.warnings()
+                .once(
+                        "A call of {} has met a limit of cache '{}', and goes on because fail-at-limits is off: {}.",
+                        caller.method(),
+                        cache.name(),
+                        refusal.getMessage());
+    }
+
+    /** The step that waits for the future, cut short so that {@link #isOver} is asked in time. */
+    <V> Step.Wait<V> waitFor(CompletableFuture<?> until, Duration atMost) {
+        caller.beforeWaiting();
+        Duration now = cache.scheduler().now();
+        if (firstWait == null) {
+            firstWait = now;
+        }
+        if (span == null) {
+            span = cache.listener().waiting();
+        }
+        Duration nextCheck = caller.holdsConnection() ? POOL_CHECK : properties.lockWait();
+        return new Step.Wait<>(until, Durations.min(Durations.min(atMost, nextCheck), timeLeft()));
+    }
+
+    void stopWaiting() {
+        Listener.Span open = span;
+        span = null;
+        if (open != null) {
+            open.end(null);
+        }
+    }
+
+    Duration timeLeft() {
+        return deadline.minus(cache.scheduler().now());
+    }
+
+    void restart() {
+        deadline = cache.scheduler().now().plus(properties.waitLimit());
+    }
+
+    void interrupt() {
+        interrupted = true;
+    }
+}

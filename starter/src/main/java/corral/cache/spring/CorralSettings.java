@@ -1,0 +1,163 @@
+package corral.cache.spring;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import corral.cache.CacheProperties;
+import corral.cache.InvalidSettingException;
+import corral.cache.Strategy;
+import corral.cache.internal.Engine;
+import java.net.URLEncoder;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.NestedConfigurationProperty;
+import org.springframework.boot.context.properties.bind.Bindable;
+import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName;
+import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
+import org.springframework.core.env.Environment;
+import org.springframework.util.ClassUtils;
+
+/** The settings under {@code corral}. Every one is checked at start-up, also for caches that are made later. */
+final class CorralSettings {
+
+    /**
+     * Describes the settings to editors. They are read by hand, so that a mistake is explained in plain words.
+     *
+     * @param enabled Whether the starter does anything at all.
+     * @param defaults The settings of every cache.
+     * @param caches Each cache's own settings, by its name.
+     * @param allowedPackages Packages whose classes may be read from Redis, besides the application's own.
+     * @param outageExceptions More exception classes that mean that a loader's source is down. Subclasses count too.
+     */
+    @ConfigurationProperties("corral")
+    record Description(
+            @DefaultValue("true") boolean enabled,
+            @NestedConfigurationProperty CacheProperties defaults,
+            Map<String, CacheProperties> caches,
+            List<String> allowedPackages,
+            List<String> outageExceptions,
+            Redis redis) {
+
+        /**
+         * @param timeout How long a silent Redis can hold a command of the caches' own connection.
+         * @param connectTimeout How long an attempt to connect may take.
+         */
+        record Redis(
+                @DefaultValue("500ms") Duration timeout,
+                @DefaultValue("500ms") Duration connectTimeout) {}
+    }
+
+    private static final String DEFAULTS = "corral.defaults";
+    private static final ConfigurationPropertyName CACHES = ConfigurationPropertyName.of("corral.caches");
+
+    private final Environment environment;
+    private final List<Strategy> strategies;
+    private final List<String> applicationPackages;
+
+    CorralSettings(Environment environment, List<Strategy> strategies, List<String> applicationPackages) {
+        this.environment = environment;
+        this.strategies = strategies;
+        this.applicationPackages = applicationPackages;
+        CacheSettings.checkNames(
+                environment,
+                "corral",
+                place -> place.toString().equals(DEFAULTS) || CACHES.isAncestorOf(place),
+                "corral.defaults or corral.caches.<name>",
+                CacheSettings.names());
+        read(List.of(DEFAULTS));
+        for (ConfigurationPropertyName name : CacheSettings.namesUnder(environment, "corral.caches")) {
+            if (name.getNumberOfElements() > 3) {
+                List<String> parts = new ArrayList<>();
+                for (int i = 2; i < name.getNumberOfElements() - 1; i++) {
+                    parts.add(name.getElement(i, Form.ORIGINAL));
+                }
+                cache(String.join(".", parts));
+            }
+        }
+    }
+
+    /** A key prefix that is not the cache's own is followed by the cache's name. */
+    CacheProperties cache(String name) {
+        List<String> own = List.of("corral.caches." + name, "corral.caches[" + name + "]");
+        CacheProperties properties = read(List.of(own.get(0), own.get(1), DEFAULTS));
+        return CacheSettings.text(environment, CacheSettings.fullName(environment, own, "key-prefix")) != null
+                ? properties
+                : CacheSettings.with(properties, Map.of("key-prefix", properties.keyPrefix() + ":" + escape(name)));
+    }
+
+    List<Strategy> strategies() {
+        return strategies;
+    }
+
+    List<String> allowedPackages() {
+        return Stream.concat(applicationPackages.stream(), list("corral.allowed-packages").stream())
+                .toList();
+    }
+
+    List<Class<?>> outageExceptions(ClassLoader classLoader) {
+        String setting = "corral.outage-exceptions";
+        List<Class<?>> types = new ArrayList<>();
+        for (String name : list(setting)) {
+            Class<?> type = ClassUtils.isPresent(name.strip(), classLoader)
+                    ? ClassUtils.resolveClassName(name.strip(), classLoader)
+                    : Object.class;
+            if (!Throwable.class.isAssignableFrom(type)) {
+                throw new InvalidSettingException(setting, name, "the full names of exception classes");
+            }
+            types.add(type);
+        }
+        return types;
+    }
+
+    Duration redisTimeout(String setting) {
+        String name = "corral.redis." + setting;
+        String text = Objects.requireNonNullElse(CacheSettings.text(environment, name), "500ms");
+        // A bare number is milliseconds, as it is under spring.data.redis.
+        Duration timeout = SettingText.duration(name, text.matches("\\s*\\d+\\s*") ? text + "ms" : text);
+        InvalidSettingException.check(name, timeout, Duration.ofMillis(1), Duration.ofMinutes(10));
+        return timeout;
+    }
+
+    private List<String> list(String name) {
+        return Binder.get(environment).bind(name, Bindable.listOf(String.class)).orElseGet(List::of);
+    }
+
+    private CacheProperties read(List<String> prefixes) {
+        Map<String, String> defaults = new HashMap<>();
+        String unnamed = applicationPackages.isEmpty() ? "application" : applicationPackages.get(0);
+        String application =
+                environment.getProperty("spring.application.name", "").strip();
+        // It may be all that keeps two environments apart on one Redis.
+        String springPrefix =
+                Objects.requireNonNullElse(CacheSettings.text(environment, "spring.cache.redis.key-prefix"), "");
+        defaults.put("key-prefix", escape(springPrefix + (application.isEmpty() ? unnamed : application)));
+        // Spring reads a TTL of zero as no TTL at all. The nearest that we have is the longest.
+        Binder.get(environment)
+                .bind("spring.cache.redis.time-to-live", Duration.class)
+                .ifBound(ttl -> defaults.put("ttl", springTtl(ttl).toString()));
+        CacheProperties properties = CacheSettings.read(environment, prefixes, defaults);
+        try {
+            Engine.check(properties, strategies);
+        } catch (InvalidSettingException e) {
+            throw e.named(CacheSettings.fullName(environment, prefixes, e.name()));
+        }
+        return properties;
+    }
+
+    private static Duration springTtl(Duration ttl) {
+        return ttl.isZero() || ttl.isNegative() || ttl.compareTo(CacheProperties.LONGEST) > 0
+                ? CacheProperties.LONGEST
+                : ttl;
+    }
+
+    private static String escape(String name) {
+        return URLEncoder.encode(name, UTF_8).replace("+", "%20").replace("*", "%2A");
+    }
+}

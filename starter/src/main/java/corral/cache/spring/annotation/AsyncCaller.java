@@ -1,0 +1,138 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.Result;
+import corral.cache.internal.Caller;
+import corral.cache.internal.Claim;
+import corral.cache.internal.Workers;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
+import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
+import reactor.util.context.Context;
+import reactor.util.context.ContextView;
+
+/**
+ * One subscription to a call that returns a future or a publisher. If it falls to this call to load, a worker starts
+ * the method, with the subscriber's Reactor context. If the subscriber cancels, the load goes on for the others.
+ */
+final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
+
+    private final AsyncType type;
+    private final FluxSink<Object> subscriber;
+    private final @Nullable Claim<?> enclosingLoad;
+    private volatile boolean streamed;
+    private volatile @Nullable Throwable ownFailure;
+
+    private AsyncCaller(CacheableCall call, AsyncType type, FluxSink<Object> subscriber, @Nullable Claim<?> onThread) {
+        super(call);
+        this.type = type;
+        this.subscriber = subscriber;
+        this.enclosingLoad = subscriber.contextView().getOrDefault(Claim.class, onThread);
+    }
+
+    /** Nothing happens before a subscription, nor before the call's early evictions are made. */
+    static Object get(CacheableCall call, AsyncType type, AsyncWrites writes) {
+        Claim<?> calledFrom = Claim.running();
+        return type.fromFlux(
+                writes.done().thenMany(Flux.deferContextual(context -> answer(call, type, context, calledFrom))));
+    }
+
+    private static Flux<Object> answer(
+            CacheableCall call, AsyncType type, ContextView context, @Nullable Claim<?> calledFrom) {
+        ReactiveTransaction reactive = ReactiveTransaction.in(context);
+        Result<Object> hit = reactive != null && reactive.hasWritten() ? null : call.plainHit();
+        if (hit != null) {
+            return Flux.fromIterable(type.elementsOf(hit.value()));
+        }
+        if (reactive != null) {
+            call.cache()
+                    .warn(
+                            "What {} loads inside a reactive transaction is not cached, because it may not be committed.",
+                            call.name());
+            return run(call, type);
+        }
+        Transaction transaction = call.cache().transactions.current();
+        for (CacheKey key : call.keys()) {
+            if (transaction != null && transaction.hasChanged(key.engine(), key.text())) {
+                ValueWrapper put = transaction.find(key.cache(), key.text());
+                boolean fits = put != null && call.valueType().fits(put.get());
+                return put != null && fits ? Flux.fromIterable(type.elementsOf(put.get())) : run(call, type);
+            }
+        }
+        return Flux.create(subscriber -> read(call, type, subscriber, calledFrom));
+    }
+
+    private static void read(
+            CacheableCall call, AsyncType type, FluxSink<Object> subscriber, @Nullable Claim<?> calledFrom) {
+        Workers workers = call.cache().engine.workers();
+        Workers.Context context = workers.captureContext();
+        Claim<?> enclosing = calledFrom == null ? Claim.running() : calledFrom;
+        CompletableFuture<CacheableCall> narrowed = call.keys().size() == 1
+                ? CompletableFuture.completedFuture(call)
+                : workers.later(context, () -> call.narrowed(key -> true));
+        var unused = narrowed.thenCompose(chosen -> new AsyncCaller(chosen, type, subscriber, enclosing).read(context))
+                .exceptionally(wrapped -> {
+                    Throwable cause = Objects.requireNonNullElse(wrapped.getCause(), wrapped);
+                    subscriber.error(cause instanceof ThrowableWrapper own ? own.getOriginal() : cause);
+                    return null;
+                });
+    }
+
+    private static Flux<Object> run(CacheableCall call, AsyncType type) {
+        return Flux.defer(() -> type.toFlux(call.method().get()))
+                .onErrorMap(ThrowableWrapper.class, ThrowableWrapper::getOriginal);
+    }
+
+    private CompletableFuture<Void> read(Workers.Context context) {
+        return key.engine().readLater(key.text(), this, context).thenAccept(result -> {
+            Throwable failure = ownFailure;
+            if (!streamed) {
+                type.elementsOf(result.value()).forEach(subscriber::next);
+            } else if (failure != null) {
+                // The engine has an older value to stand in, but a part of the new one has already gone out.
+                throw new ThrowableWrapper(failure);
+            }
+            subscriber.complete();
+        });
+    }
+
+    @Override
+    public CompletableFuture<@Nullable Object> startLoad(Claim<Object> claim) {
+        CompletableFuture<@Nullable Object> value = new CompletableFuture<>();
+        var unused = run(call, type)
+                .map(element -> type.hasMany() ? stream(element) : element)
+                .collectList()
+                .contextWrite(Context.of(subscriber.contextView()).put(Claim.class, claim))
+                .subscribe(elements -> value.complete(type.valueOf(elements)), failure -> {
+                    ownFailure = failure;
+                    value.completeExceptionally(new ThrowableWrapper(failure));
+                });
+        return value;
+    }
+
+    @Override
+    void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
+        if (filled.isStillTheKey()) {
+            claim.complete(value);
+            return;
+        }
+        call.cache().warn("A result of {} is not kept, because its key had changed when the method ran.", call.name());
+        claim.abandon();
+    }
+
+    @Override
+    public @Nullable Claim<?> enclosingLoad() {
+        return enclosingLoad;
+    }
+
+    /** The subscriber gets each element as it comes, and may change it, so a copy is kept. */
+    private Object stream(Object element) {
+        Object copy = call.cache().copyOrSame(element);
+        streamed = true;
+        subscriber.next(element);
+        return copy;
+    }
+}

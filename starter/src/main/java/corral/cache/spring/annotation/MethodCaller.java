@@ -1,0 +1,56 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.internal.Caller;
+import corral.cache.internal.Claim;
+import org.jspecify.annotations.Nullable;
+
+/** What the engine's callers have in common when the loader is one of the host's methods. */
+abstract class MethodCaller implements Caller<Object> {
+
+    final CacheableCall call;
+
+    /** The key that is read and claimed. The call's other keys are only filled. */
+    final CacheKey key;
+
+    MethodCaller(CacheableCall call) {
+        this.call = call;
+        this.key = call.keys().get(0);
+    }
+
+    @Override
+    public void loaded(Claim<Object> claim, @Nullable Object value) {
+        for (int i = 0; i < call.keys().size(); i++) {
+            CacheKey filled = call.keys().get(i);
+            if (filled.accepts(value)) {
+                keep(filled, i == 0 ? claim : claim.alsoFor(filled.engine(), filled.text()), value);
+            } else if (i == 0) {
+                claim.withhold();
+            }
+        }
+    }
+
+    /** Ends one key's claim with a value that the key accepts. */
+    void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
+        claim.complete(value);
+    }
+
+    @Override
+    public Caller.@Nullable Blocking<Object> inBackground() {
+        return BackgroundCaller.of(call);
+    }
+
+    @Override
+    public boolean failsAtLimits() {
+        return key.engine().properties().failAtLimits();
+    }
+
+    @Override
+    public boolean canUse(@Nullable Object value) {
+        return call.valueType().fits(value);
+    }
+
+    @Override
+    public Object method() {
+        return call.name();
+    }
+}

@@ -1,0 +1,105 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.internal.Claim;
+import corral.cache.internal.Encoded;
+import corral.cache.internal.Engine;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/** The values that a transaction has loaded, and that the cache does not have yet. It can read them again from here. */
+final class PendingLoads {
+
+    private static final long MAX_BYTES = 4 << 20;
+
+    /** What a claim and its flight take, apart from the value. */
+    private static final int BYTES_PER_LOAD = 600;
+
+    private record Key(Engine<?> cache, String text) {}
+
+    /** @param isUnchanged whether the object that the method returned is still as it was then */
+    private record Load(Claim<Object> claim, BooleanSupplier isUnchanged, int bytes) {}
+
+    private final Map<Key, Load> loads = new LinkedHashMap<>();
+
+    /** The claims that other callers may still be waiting for. */
+    private final Set<Claim<Object>> awaited = new LinkedHashSet<>();
+
+    private long bytes;
+
+    boolean isFull() {
+        return bytes >= MAX_BYTES;
+    }
+
+    /** @param claim one that holds its value */
+    void add(CacheKey key, Claim<Object> claim, BooleanSupplier isUnchanged) {
+        drop(key.engine(), key.text());
+        Load load = new Load(claim, isUnchanged, BYTES_PER_LOAD + key.text().length() + claim.valueBytes());
+        loads.put(new Key(key.engine(), key.text()), load);
+        awaited.add(claim);
+        bytes += load.bytes();
+    }
+
+    /** Returns null, and gives up the claim, if the key may have been invalidated since it was loaded. */
+    @Nullable
+    Encoded find(Engine<?> cache, String key) {
+        Load load = loads.get(new Key(cache, key));
+        Encoded value = load == null ? null : load.claim().valueIfCurrent();
+        if (value == null) {
+            drop(cache, key);
+        }
+        return value;
+    }
+
+    /** @param key null for every key of the cache */
+    void drop(Engine<?> cache, @Nullable String key) {
+        if (key != null) {
+            abandon(loads.remove(new Key(cache, key)));
+            return;
+        }
+        List.copyOf(loads.keySet()).stream()
+                .filter(each -> each.cache() == cache)
+                .forEach(each -> abandon(loads.remove(each)));
+    }
+
+    void dropAll() {
+        List.copyOf(loads.keySet()).forEach(each -> abandon(loads.remove(each)));
+    }
+
+    /** Stops others from waiting for the commit. The values are still shared then. */
+    void stepAside() {
+        awaited.forEach(Claim::stepAside);
+        awaited.clear();
+    }
+
+    /** After the commit. What was loaded beside a write to its key may be a state that was never committed. */
+    void share(PendingWrites writes) {
+        loads.forEach((key, load) -> {
+            if (writes.covers(key.cache(), key.text())) {
+                load.claim().abandon();
+            } else if (load.isUnchanged().getAsBoolean()) {
+                load.claim().share();
+            } else {
+                load.claim().abandon();
+                key.cache()
+                        .warnings()
+                        .once(
+                                "Cache '{}' does not keep a value that was changed between its load and the commit.",
+                                key.cache().name());
+            }
+        });
+        loads.clear();
+    }
+
+    private void abandon(@Nullable Load load) {
+        if (load != null) {
+            bytes -= load.bytes();
+            awaited.remove(load.claim());
+            load.claim().abandon();
+        }
+    }
+}

@@ -1,0 +1,102 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.internal.Encoded;
+import corral.cache.internal.Engine;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/** The writes that a transaction or an async call has asked for, and that are to be made when it ends. */
+final class PendingWrites {
+
+    /** Past this, a put is kept only as an eviction. */
+    private static final long MAX_VALUE_BYTES = 4 << 20;
+
+    /** Past this, which is about 10,000 short keys, the cache that has the most of them is cleared instead. */
+    private static final long MAX_KEY_BYTES = 2 << 20;
+
+    private static final int BYTES_PER_KEY = 200;
+
+    private static final class OfOneCache {
+        final Map<String, Write> byKey = new LinkedHashMap<>();
+        boolean cleared;
+        long keyBytes;
+        long valueBytes;
+    }
+
+    private final Map<Engine<?>, OfOneCache> caches = new LinkedHashMap<>();
+
+    void add(Write write) {
+        OfOneCache cache = caches.computeIfAbsent(write.cache(), absent -> new OfOneCache());
+        String key = write.key();
+        if (key == null) {
+            clear(write.cache());
+            return;
+        }
+        Write kept = total(all -> all.valueBytes) < MAX_VALUE_BYTES ? write : write.asEviction();
+        Write replaced = cache.byKey.put(key, kept);
+        cache.valueBytes += kept.valueBytes() - (replaced == null ? 0 : replaced.valueBytes());
+        cache.keyBytes += replaced == null ? BYTES_PER_KEY + key.length() : 0;
+        if (total(all -> all.keyBytes) > MAX_KEY_BYTES) {
+            clear(Collections.max(caches.entrySet(), Comparator.comparingLong(each -> each.getValue().keyBytes))
+                    .getKey());
+        }
+    }
+
+    boolean isEmpty() {
+        return caches.isEmpty();
+    }
+
+    boolean covers(Engine<?> cache, String key) {
+        OfOneCache written = caches.get(cache);
+        return written != null && (written.cleared || written.byKey.containsKey(key));
+    }
+
+    /** The value that is waiting to be put under the key, unless someone else has since evicted that key. */
+    @Nullable
+    Encoded find(Engine<?> cache, String key) {
+        OfOneCache written = caches.get(cache);
+        Write write = written == null ? null : written.byKey.get(key);
+        Write.Put put = write == null ? null : write.put();
+        return put != null && cache.isUnchangedSince(key, put.madeAt()) ? put.value() : null;
+    }
+
+    /** Turns each put into an eviction, because its value has been rolled back or its age is not known. */
+    void forgetValues() {
+        for (OfOneCache cache : caches.values()) {
+            cache.byKey.replaceAll((key, write) -> write.asEviction());
+            cache.valueBytes = 0;
+        }
+    }
+
+    /** @param asOf when the writer began; a put only evicts if anyone else has invalidated its key since then */
+    void apply(@Nullable Duration asOf) {
+        caches.forEach((engine, cache) -> {
+            // The writer's own clear must not count against the puts that it made afterwards.
+            boolean onlyOwnClear = cache.cleared && asOf != null && engine.clearAsFirstSince(asOf);
+            if (cache.cleared && asOf == null) {
+                engine.clear();
+            }
+            Duration sinceOwnClear = onlyOwnClear ? engine.now() : asOf;
+            for (Write write : cache.byKey.values()) {
+                if (!cache.cleared || write.put() != null) {
+                    write.apply(asOf, sinceOwnClear);
+                }
+            }
+        });
+    }
+
+    private void clear(Engine<?> cache) {
+        OfOneCache cleared = new OfOneCache();
+        cleared.cleared = true;
+        caches.put(cache, cleared);
+    }
+
+    private long total(ToLongFunction<OfOneCache> bytes) {
+        return caches.values().stream().mapToLong(bytes).sum();
+    }
+}

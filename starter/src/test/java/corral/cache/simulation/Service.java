@@ -1,0 +1,234 @@
+package corral.cache.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import corral.cache.CacheProperties;
+import corral.cache.spring.annotation.SimulatedHost;
+import corral.support.Engines;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import java.util.function.IntSupplier;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.transaction.TransactionDefinition;
+import org.springframework.transaction.support.TransactionSynchronizationManager;
+import org.springframework.transaction.support.TransactionTemplate;
+
+/** One instance of a service: the real annotations, transaction manager and engine, on a pool of two connections. */
+final class Service {
+
+    private static final int POOL_SIZE = 2;
+
+    private final World world;
+    private final Ledger ledger;
+    private final World.Jvm process = new World.Jvm();
+    private final SimulatedRedis.Link link;
+    private final SimulatedDatabase.Pool pool;
+    private final DataSourceTransactionManager manager;
+    private final SimulatedHost host;
+    private final Rows rows;
+
+    /** The threads that hold a connection and are inside the cache, as opposed to the method. */
+    private final Set<Thread> holdersInCache = new HashSet<>();
+
+    private boolean started;
+    private int unanswered;
+
+    Service(World world, Ledger ledger, SimulatedRedis redis, SimulatedDatabase database, CacheProperties properties) {
+        this.world = world;
+        this.ledger = ledger;
+        link = redis.new Link(process);
+        pool = database.new Pool(POOL_SIZE);
+        manager = new DataSourceTransactionManager(pool);
+        Duration skew = world.upTo(Duration.ofHours(2)).minusHours(1);
+        host = new SimulatedHost(
+                properties, link, new SimulatedScheduler(world, process, skew, 0.02), manager, pool::isFull);
+        rows = host.advise(new Rows(world, process));
+        world.spawn(process, () -> {
+            host.engine().connect();
+            host.engine().start();
+            started = true;
+        });
+    }
+
+    boolean isStarted() {
+        return started;
+    }
+
+    void read(String key) {
+        call(() -> find(key, ledger.oldestAllowed(this, key), 0, world.now()));
+    }
+
+    void readLater(String key) {
+        call(() -> {
+            Duration began = world.now();
+            int oldest = ledger.oldestAllowed(this, key);
+            Query query = new Query(key);
+            CompletableFuture<Integer> answer = rows.findLater(key, query);
+            assertThat(world.now()).as("an async call blocked its caller").isEqualTo(began);
+            world.await(answer::isDone, Duration.ofHours(1));
+            try {
+                ledger.answered(answer.join(), oldest, 0, began);
+                ledger.saw(query.ran ? "an async load" : "an async hit");
+            } catch (CompletionException failure) {
+                query.mustHaveThrown(failure.getCause());
+            }
+        });
+    }
+
+    void write(String key) {
+        call(() -> {
+            Duration began = world.now();
+            ledger.returned(this, key, update(key), began);
+        });
+    }
+
+    /** A few reads and puts, with pauses between them, and at most one write, so that the database cannot deadlock. */
+    void transact(List<String> keys) {
+        call(() -> {
+            TransactionTemplate template = new TransactionTemplate(manager);
+            template.setReadOnly(world.chance(0.4));
+            boolean snapshot = world.chance(0.3);
+            if (snapshot) {
+                template.setIsolationLevel(TransactionDefinition.ISOLATION_REPEATABLE_READ);
+            }
+            String toWrite = !template.isReadOnly() && world.chance(0.5) ? world.oneOf(keys) : null;
+            Duration began = world.now();
+            Integer written = template.execute(status -> {
+                int own = work(keys, toWrite, snapshot);
+                if (world.chance(0.2)) {
+                    status.setRollbackOnly();
+                    ledger.saw("a rollback");
+                    return 0;
+                }
+                return own;
+            });
+            if (written != 0) {
+                ledger.saw("a committed write");
+                ledger.returned(this, toWrite, written, began);
+            }
+        });
+    }
+
+    void squeezeNearCache() {
+        Engines.dropEveryKey(host.engine());
+    }
+
+    void cutOff(Duration duration) {
+        link.cutUntil = World.latest(link.cutUntil, world.now().plus(duration));
+    }
+
+    void crash() {
+        process.crashed = true;
+    }
+
+    boolean isUntroubledSince(Duration time) {
+        return link.cutUntil.compareTo(time) < 0;
+    }
+
+    /** Whether callers queue for a connection while every connection's holder is waiting in the cache. */
+    boolean isJammed() {
+        return pool.hasQueue() && holdersInCache.size() == POOL_SIZE;
+    }
+
+    int unanswered() {
+        return unanswered;
+    }
+
+    void assertNothingIsHeld(List<String> keys) {
+        assertThat(host.engine().vitals().guard().limiter().inUse())
+                .as("a permit leaked")
+                .isZero();
+        call(() -> keys.forEach(key -> assertThat(host.engine().inspect(key))
+                .as("a flight or a lease leaked")
+                .matches(held -> !held.loadingHere() && !held.leased())));
+    }
+
+    /** Returns the version that it wrote, or 0. */
+    private int work(List<String> keys, String toWrite, boolean snapshot) {
+        Duration began = world.now();
+        Map<String, Integer> oldestAtStart = new HashMap<>();
+        keys.forEach(key -> oldestAtStart.put(key, ledger.oldestAllowed(this, key)));
+        int own = 0;
+        for (int step = world.random.nextInt(4); step >= 0; step--) {
+            String key = world.oneOf(keys);
+            if (own == 0 && toWrite != null && world.chance(0.5)) {
+                own = update(toWrite);
+            } else if (world.chance(0.15) && !TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
+                rows.put(key, () -> pool.execute(session -> session.select(key)));
+            } else {
+                int oldest = snapshot ? oldestAtStart.get(key) : ledger.oldestAllowed(this, key);
+                find(key, oldest, key.equals(toWrite) ? own : 0, began);
+            }
+            world.sleep(world.upTo(Duration.ofMillis(world.chance(0.2) ? 400 : 3)));
+        }
+        return own;
+    }
+
+    private int update(String key) {
+        IntSupplier statement = () -> pool.execute(session -> session.update(key));
+        return switch (world.random.nextInt(5)) {
+            case 0 -> rows.clear(statement);
+            case 1, 2 -> rows.put(key, statement);
+            default -> rows.evict(key, statement);
+        };
+    }
+
+    private void find(String key, int oldest, int own, Duration began) {
+        Query query = new Query(key);
+        if (TransactionSynchronizationManager.isActualTransactionActive()) {
+            holdersInCache.add(Thread.currentThread());
+        }
+        try {
+            ledger.answered(rows.find(key, query), oldest, own, began);
+            ledger.saw(query.ran ? "a load" : "a hit");
+        } catch (IllegalStateException thrown) {
+            query.mustHaveThrown(thrown);
+        } finally {
+            holdersInCache.remove(Thread.currentThread());
+        }
+    }
+
+    private void call(Runnable body) {
+        unanswered++;
+        world.spawn(process, () -> {
+            body.run();
+            unanswered--;
+        });
+    }
+
+    /** One call's method. Now and then it throws an exception that is meant for this call alone. */
+    private final class Query implements IntSupplier {
+        private final String key;
+        private boolean ran;
+        private RuntimeException thrown;
+
+        Query(String key) {
+            this.key = key;
+        }
+
+        @Override
+        public int getAsInt() {
+            ran = true;
+            holdersInCache.remove(Thread.currentThread());
+            int version = pool.execute(session -> session.select(key));
+            if (world.chance(0.1)) {
+                thrown = new IllegalStateException("Not for this caller");
+                throw thrown;
+            }
+            return version;
+        }
+
+        void mustHaveThrown(Throwable got) {
+            if (got != thrown) {
+                throw new AssertionError("a call got an exception that its own method did not throw", got);
+            }
+            ledger.saw("a load that threw");
+        }
+    }
+}

@@ -1,0 +1,84 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.CacheProperties;
+import corral.cache.Codec;
+import corral.cache.Scheduler;
+import corral.cache.Strategy;
+import corral.cache.codec.ObjectCodecs;
+import corral.cache.internal.Connections;
+import corral.cache.internal.Engine;
+import corral.cache.internal.Listener;
+import corral.cache.internal.Store;
+import corral.cache.spring.ConnectionPools;
+import corral.cache.spring.Outages;
+import corral.cache.spring.Strategies;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.beans.factory.support.DefaultListableBeanFactory;
+import org.springframework.cache.annotation.AnnotationCacheOperationSource;
+import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.transaction.PlatformTransactionManager;
+
+/** The annotations on one cache, wired by hand around the simulation's clock, store and transaction manager. */
+public final class SimulatedHost {
+
+    private static final ObjectCodecs CODECS = new ObjectCodecs(SimulatedHost.class.getClassLoader(), List.of());
+    private static final List<Strategy> STRATEGIES = Strategies.find(List.of());
+    private static final AnnotationCacheOperationSource ANNOTATIONS = new AnnotationCacheOperationSource();
+
+    private final Engine<Object> engine;
+    private final CorralCacheInterceptor interceptor;
+
+    public SimulatedHost(
+            CacheProperties properties,
+            Store store,
+            Scheduler scheduler,
+            PlatformTransactionManager manager,
+            BooleanSupplier poolIsFull) {
+        engine = engine(properties, CODECS.forType(Object.class), store, scheduler, poolIsFull);
+        Transactions transactions = new Transactions(scheduler, List.of(manager));
+        transactions.afterSingletonsInstantiated();
+        var settings = new HostSettings.ForCache(engine.name(), properties, null, true);
+        NamedCache cache = new NamedCache(engine, settings, CODECS, transactions);
+        CacheInterceptor springs = new CacheInterceptor();
+        springs.setCacheOperationSource(ANNOTATIONS);
+        springs.setCacheManager(new CorralCacheManager(List.of(), name -> cache, name -> null));
+        DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
+        beans.registerSingleton("transactions", transactions);
+        interceptor = new CorralCacheInterceptor(springs, beans);
+        interceptor.afterSingletonsInstantiated();
+    }
+
+    public static <V> Engine<V> engine(
+            CacheProperties properties, Codec<V> codec, Store store, Scheduler scheduler, BooleanSupplier poolIsFull) {
+        Connections pool = new Connections() {
+            @Override
+            public boolean areExhausted() {
+                return poolIsFull.getAsBoolean();
+            }
+
+            @Override
+            public boolean isHeldByThisThread() {
+                return ConnectionPools.threadHasBoundResource();
+            }
+        };
+        Outages outages = new Outages(List.of());
+        return new Engine<>(
+                "simulated",
+                properties,
+                codec,
+                new Engine.Surroundings(store, scheduler, STRATEGIES, outages::isOutage, pool, new Listener() {}));
+    }
+
+    @SuppressWarnings("unchecked")
+    public <T> T advise(T bean) {
+        ProxyFactory proxy = new ProxyFactory(bean);
+        proxy.addAdvice(interceptor);
+        return (T) proxy.getProxy();
+    }
+
+    public Engine<Object> engine() {
+        return engine;
+    }
+}
