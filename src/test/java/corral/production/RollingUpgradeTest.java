@@ -28,23 +28,28 @@ class RollingUpgradeTest extends FleetTest {
         try (ServiceProcess released = startReleased(database);
                 Member upgraded = newMember(Duration.ZERO).start(database, "--pricing.cache.ttl=10m")) {
             released.awaitReady();
-            Eventually.until(() -> redis.subscribers() == fleet.size() + 2);
+            String channel = number == 0 ? "corral:changes" : "corral:changes:" + number;
+            long listeners = number == 0 ? fleet.size() + 2 : 2;
+            Eventually.until(() -> redis.commands().pubsubNumsub(channel).get(channel) == listeners);
             // Without its sweep, the upgraded instance can learn only from the released one's message.
             upgraded.scheduler().stopSweeping();
 
-            changePrice(1, 2, released, upgraded);
-            changePrice(2, 3, upgraded, released);
+            changePrice(1, region, released, upgraded);
+            changePrice(2, region, upgraded, released);
+            changePrice(3, "", released, upgraded);
+            changePrice(4, "", upgraded, released);
         }
     }
 
     /** Both hold the old price until one of them is told, well within the TTL. */
-    private void changePrice(int from, int to, Service told, Service other) {
+    private void changePrice(int from, String regionOrAll, Service told, Service other) {
+        int to = from + 1;
         List<Service> both = List.of(told, other);
         both.forEach(instance -> Eventually.until(() -> instance.get(region).isHit()));
         catalog.reprice(region, to);
         both.forEach(instance -> assertThat(instance.get(region).price()).isEqualTo(from));
 
-        assertThat(told.invalidate(region).status()).isEqualTo(204);
+        assertThat(told.invalidate(regionOrAll).status()).isEqualTo(204);
 
         Eventually.until(() -> other.get(region), reply -> reply.price() == to);
         assertThat(told.get(region).price()).isEqualTo(to);

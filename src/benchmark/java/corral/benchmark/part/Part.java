@@ -7,6 +7,7 @@ public enum Part {
     CALLS,
     FIRST,
     MIX,
+    POOL,
     KEYS,
     HITS,
     SCALE,
@@ -19,6 +20,7 @@ public enum Part {
             case CALLS -> InProcess.calls(bench);
             case FIRST -> InProcess.firstReads(bench);
             case MIX -> InProcess.mix(bench);
+            case POOL -> Pools.run(bench);
             case KEYS -> OverHttp.manyKeys(bench);
             case HITS -> OverHttp.hotKey(bench);
             case SCALE -> Scale.run(bench);

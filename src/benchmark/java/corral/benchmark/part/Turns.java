@@ -49,7 +49,11 @@ final class Turns {
     }
 
     Spread ratio(String above, String below) {
-        return Spread.ofRatios(values(above, "rate"), values(below, "rate"));
+        return ratio(above, below, "rate");
+    }
+
+    Spread ratio(String above, String below, String figure) {
+        return Spread.ofRatios(values(above, figure), values(below, figure));
     }
 
     String fastest(String... names) {

@@ -49,6 +49,12 @@ public class Catalog {
         return query(key);
     }
 
+    /** The same row from a query that takes 5 ms. */
+    @Cacheable("items")
+    public Item slowItem(String key) {
+        return query("SELECT id, version, name, pg_sleep(0.005) FROM items WHERE id = ?", key);
+    }
+
     @CacheEvict("items")
     @CacheInvalidate(name = "items")
     public void evict(String key) {}
@@ -69,9 +75,13 @@ public class Catalog {
 
     /** One row by its primary key. A key is any whole number, so new keys never run out. */
     public Item query(String key) {
+        return query("SELECT id, version, name FROM items WHERE id = ?", key);
+    }
+
+    private Item query(String sql, String key) {
         QUERIES.increment();
         return jdbc.queryForObject(
-                "SELECT id, version, name FROM items WHERE id = ?",
+                sql,
                 (row, number) -> new Item(row.getLong(1), row.getLong(2), row.getString(3)),
                 Long.parseLong(key) % ROWS);
     }

@@ -26,6 +26,7 @@ class ShopController {
     private final Catalog catalog;
     private final BiFunction<Catalog, String, Item> read;
     private final Supplier<Mix> mix;
+    private final Supplier<BusyPool> busyPool;
     private final AtomicLong newKey = new AtomicLong();
 
     ShopController(ApplicationContext shop, Catalog catalog) {
@@ -33,6 +34,7 @@ class ShopController {
         this.catalog = catalog;
         this.read = shop.getEnvironment().matchesProfiles("redisson") ? Catalog::itemWithSync : Catalog::item;
         this.mix = Suppliers.memoize(() -> new Mix(shop, read));
+        this.busyPool = Suppliers.memoize(() -> new BusyPool(shop));
     }
 
     @GetMapping("/items/{key}")
@@ -74,6 +76,16 @@ class ShopController {
     @PostMapping("/mix")
     Map<String, Double> mix(@RequestParam int clients, @RequestParam Duration length) {
         return mix.get().measure(clients, length);
+    }
+
+    @PostMapping("/pool")
+    Map<String, Double> pool(
+            @RequestParam int instances,
+            @RequestParam int size,
+            @RequestParam Duration think,
+            @RequestParam boolean virtual,
+            @RequestParam Duration length) {
+        return busyPool.get().measure(instances, size, think, virtual, length);
     }
 
     @PostMapping("/writes")

@@ -15,7 +15,7 @@ public record Change(Kind kind, @Nullable String key, long at) {
         INVALIDATED,
         /** Entries stamped up to this time are to be loaded again, and served meanwhile. */
         MARKED,
-        /** An entry with this stamp was stored. */
+        /** An entry with this stamp was stored, or the key's lease can be taken. */
         STORED
     }
 }

@@ -7,8 +7,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change as the channel and the log carry it: {@code [marked:|stored:]<time>[ <key>]}. An invalidation of one key is
- * written as it was in the first release, so that it crosses a rolling upgrade.
+ * A change as the channel and the log carry it: {@code [marked:|stored:]<time>[ <key>]}. The last release reads these too,
+ * which is how an invalidation crosses a rolling upgrade.
  */
 final class Messages {
 

@@ -43,11 +43,7 @@ record RedisKeys(String prefix, String entrySuffix, String leaseSuffix, int data
 
     /** Redis's channels ignore the database number, so the name holds it. */
     String channel() {
-        return database == 0 ? unnumberedChannel() : unnumberedChannel() + ":" + database;
-    }
-
-    String unnumberedChannel() {
-        return prefix + ":changes";
+        return prefix + ":changes" + (database == 0 ? "" : ":" + database);
     }
 
     /** A closing brace would end the tag early, and an empty tag is no tag. */

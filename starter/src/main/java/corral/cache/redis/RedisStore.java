@@ -57,12 +57,20 @@ public final class RedisStore implements Store {
     @Override
     public void renew(String key, String token, Duration ttl, boolean queueing) {
         String state = queueing ? "queueing" : "loading";
-        redis.runWithoutWaiting(Script.REPLACE_LEASE, List.of(keys.lease(key)), token, state, ttl.toMillis());
+        redis.runWithoutWaiting(
+                Script.REPLACE_LEASE, List.of(keys.lease(key)), token, state, ttl.toMillis(), keys.channel(), key);
     }
 
     @Override
     public void release(String key, String token, Duration failedFor) {
-        redis.run(Script.REPLACE_LEASE, List.of(keys.lease(key)), token, "failed", failedFor.toMillis());
+        redis.run(
+                Script.REPLACE_LEASE,
+                List.of(keys.lease(key)),
+                token,
+                "failed",
+                failedFor.toMillis(),
+                keys.channel(),
+                key);
     }
 
     @Override
@@ -97,12 +105,12 @@ public final class RedisStore implements Store {
 
     @Override
     public void subscribe(Consumer<Change> subscriber) {
-        listen(keys.channel(), subscriber);
-        if (keys.database() != 0) {
-            // The first release announces invalidations here whatever its database. Such a message may be meant for
-            // another database, so it only makes this instance read the key again in its own.
-            listen(keys.unnumberedChannel(), change -> subscriber.accept(new Change(Kind.STORED, change.key(), -1)));
-        }
+        redis.subscribe(keys.channel(), message -> {
+            Change change = Messages.read(message);
+            if (change != null) {
+                subscriber.accept(change);
+            }
+        });
     }
 
     /** One script changes the key and the log, except in a Cluster, where they are in different slots. */
@@ -124,14 +132,5 @@ public final class RedisStore implements Store {
             log.appended(reply.text(3));
         }
         return new Recorded(reply.number(0), reply.number(2));
-    }
-
-    private void listen(String channel, Consumer<Change> subscriber) {
-        redis.subscribe(channel, message -> {
-            Change change = Messages.read(message);
-            if (change != null) {
-                subscriber.accept(change);
-            }
-        });
     }
 }
