@@ -24,7 +24,7 @@ public final class Engines {
      * moving stamps back, and they would otherwise cross a mark that an earlier test left.
      */
     public static void forgetCacheWideChanges(Cache<?> cache) {
-        Object marks = getField(getField(cache, "near"), "marks");
+        Object marks = getField(getField(cache, "near"), "cacheWide");
         setField(marks, "invalidatedAt", 0L);
         setField(marks, "markedAt", 0L);
         Object log = getField(getField(getField(cache, "entries"), "store"), "log");

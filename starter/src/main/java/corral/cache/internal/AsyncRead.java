@@ -22,7 +22,7 @@ final class AsyncRead<V> {
         this.read = read;
         this.caller = caller;
         this.context = context;
-        this.workers = read.cache.workers();
+        this.workers = read.parts.workers();
     }
 
     CompletableFuture<Result<V>> start() {
@@ -36,13 +36,19 @@ final class AsyncRead<V> {
             answer(serve.lookup());
         } else if (step instanceof Step.Wait<V> wait) {
             CompletableFuture<Boolean> late = new CompletableFuture<>();
-            Scheduler.Timer timer = read.cache.scheduler().after(wait.atMost(), () -> late.complete(true));
+            Scheduler.Timer timer = read.parts.scheduler().after(wait.atMost(), () -> late.complete(true));
             var unused = CompletableFuture.anyOf(wait.until(), late).thenRun(() -> {
                 timer.cancel();
                 queue(this::step);
             });
         } else if (step instanceof Step.Load<V> load) {
-            workers.runHostCode(context, () -> load(load.claim()));
+            workers.runHostCode(() -> {
+                if (!context.run(() -> load(load.claim()))) {
+                    // Without its caller's tenant or user, the method may load something that is wrong for this key.
+                    load.claim().keepFromOthers();
+                    load(load.claim());
+                }
+            });
         }
     }
 
@@ -56,8 +62,8 @@ final class AsyncRead<V> {
 
     private void answer(Lookup lookup) {
         read.limit.stopWaiting();
-        Result<V> answer = read.answer.resultOf(lookup);
-        workers.runHostCode(context, () -> result.complete(answer));
+        Result<V> answer = read.result.resultOf(lookup);
+        workers.runHostCode(() -> context.runAnyway(() -> result.complete(answer)));
     }
 
     private void queue(Runnable work) {
@@ -65,7 +71,7 @@ final class AsyncRead<V> {
             try {
                 work.run();
             } catch (RuntimeException | Error failure) {
-                workers.runHostCode(context, () -> result.completeExceptionally(failure));
+                workers.runHostCode(() -> context.runAnyway(() -> result.completeExceptionally(failure)));
                 read.limit.stopWaiting();
             }
         });

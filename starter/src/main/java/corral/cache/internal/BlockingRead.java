@@ -25,7 +25,7 @@ final class BlockingRead<V> {
     BlockingRead(Read<V> read) {
         this.read = read;
         this.caller = (Caller.Blocking<V>) read.caller;
-        this.workers = read.cache.workers();
+        this.workers = read.parts.workers();
     }
 
     /** Has the strategy in force answer. */
@@ -34,12 +34,12 @@ final class BlockingRead<V> {
         // Taken early, so that a flight's followers cannot leave its leader without a place.
         countsAsWaiter = workers.waiters.tryAcquire();
         try {
-            // The other strategies wait in ways that could jam a pool, and know nothing of commits.
+            // The other strategies wait in ways that could deadlock a connection pool, and know nothing of commits.
             boolean needsLayered = caller.seesDataAsOf() != null
                     || caller.holdsConnection()
                     || !caller.mayShare()
                     || read.bypassesCache();
-            return needsLayered ? read.answer.resultOf(loadOnce()) : new StrategySlot<>(read, this).answer();
+            return needsLayered ? read.result.resultOf(loadOnce()) : new StrategySlot<>(read, this).answer();
         } finally {
             if (countsAsWaiter) {
                 workers.waiters.release();
@@ -54,7 +54,7 @@ final class BlockingRead<V> {
             if (step instanceof Step.Serve<V> serve) {
                 return serve.lookup();
             }
-            if (step instanceof Step.Load<V> load && !caller.loadsOnWorker()) {
+            if (step instanceof Step.Load<V> load && !caller.handsLoadToWorker()) {
                 return read.finish(load.claim(), () -> runLoader(load.claim()));
             }
             try {
@@ -80,13 +80,13 @@ final class BlockingRead<V> {
             step = firstThatIsNoWait(leader::next);
         } finally {
             if (step == null) {
-                leader.flight.finish(new Flight.Abandoned());
+                leader.flight.finish(new Flight.LeaderLeft());
                 read.limit.stopWaiting();
             }
         }
         if (step instanceof Step.Load<V> load) {
             Claim<V> claim = load.claim();
-            Lookup lookup = read.answer.loaded(claim, claim.finish(caller, () -> runLoader(claim)));
+            Lookup lookup = read.result.loaded(claim, claim.finish(caller, () -> runLoader(claim)));
             // For a strategy without a near cache, a result that only this instance has is not stored.
             return claim.isInStore() ? lookup : new Lookup(lookup.entry(), Outcome.UNSTORED);
         }
@@ -110,11 +110,11 @@ final class BlockingRead<V> {
         if (isRequest && !countsAsWaiter) {
             countsAsWaiter = workers.waiters.tryAcquire();
             if (!countsAsWaiter) {
-                read.limit.refuse(new UnavailableException(Reason.BUSY));
+                read.limit.throwIfFinal(new UnavailableException(Reason.BUSY));
             }
         }
         try {
-            read.cache.scheduler().await(until, atMost);
+            read.parts.scheduler().await(until, atMost);
         } catch (UnavailableException interrupted) {
             read.limit.interrupt();
         }
@@ -129,11 +129,11 @@ final class BlockingRead<V> {
         if (!workers.tryRun(() -> context.runAnyway(load))) {
             throw claim.cancel();
         }
-        while (!value.isDone() && !read.limit.isOver()) {
+        while (!value.isDone() && !read.limit.mustStopWaiting()) {
             await(value, read.limit.timeLeft());
         }
-        Lookup lookup = read.answer.loaded(claim, Futures.join(value));
-        return claim.hasShared() && read.sleptThroughPause(lookup.entry()) ? null : lookup;
+        Lookup lookup = read.result.loaded(claim, Futures.join(value));
+        return claim.hasPublished() && read.expiredLongAgo(lookup.entry()) ? null : lookup;
     }
 
     private @Nullable V runLoader(Claim<V> claim) {

@@ -4,7 +4,10 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Whoever wants a value: how it loads one, and what about it decides whether it may wait for another's load. */
+/**
+ * The code that has called the cache, as the engine sees it. It supplies the loader, and says what it holds, which
+ * decides whether it can safely wait for another's load.
+ */
 public interface Caller<V> {
 
     /** A caller whose thread waits for the value. */
@@ -14,7 +17,7 @@ public interface Caller<V> {
         V load(String key);
 
         /** Whether a worker is to run the load for a miss, so that the caller can give up at its deadline. */
-        default boolean loadsOnWorker() {
+        default boolean handsLoadToWorker() {
             return false;
         }
     }

@@ -109,20 +109,36 @@ final class Changes<V> {
 
     /** Clears the cache, and returns whether this is certainly the first change to the whole cache since that time. */
     boolean clearAsFirstSince(Duration time) {
-        long known = near.marks.invalidatedAt();
-        boolean noneHeard = near.marks.wereKnownAt(time);
+        long known = near.cacheWide.invalidatedAt();
+        boolean noneHeard = near.cacheWide.wereKnownAt(time);
         Store.Recorded recorded = send(Kind.INVALIDATED, null);
         return noneHeard && recorded != null && recorded.previous() <= known;
     }
 
+    /**
+     * Does on this instance what the store would have done with a put, and queues its invalidation. Returns the value's
+     * stamp, or 0 if the put only evicts.
+     */
+    long putLocally(String key, long stamp) {
+        addToQueue(Kind.INVALIDATED, key);
+        Duration now = scheduler.now();
+        AtomicLong storedAs = new AtomicLong();
+        near.change(key, now, state -> {
+            boolean valid = state.invalidatedAt() < stamp;
+            state.advanceLocally(Kind.INVALIDATED, now);
+            storedAs.set(valid ? state.stampNow() : 0);
+        });
+        return storedAs.get();
+    }
+
     /** The change is queued before it is applied, so that no read can slip an old entry in between. */
-    void enqueue(Kind kind, @Nullable String key) {
-        queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), tickets.incrementAndGet());
+    private void enqueue(Kind kind, @Nullable String key) {
+        addToQueue(kind, key);
         Duration now = scheduler.now();
         if (key == null) {
-            near.changeAll(now, state -> state.advanceAlone(kind, now));
+            near.changeAll(now, state -> state.advanceLocally(kind, now));
         } else {
-            near.change(key, now, state -> state.advanceAlone(kind, now));
+            near.change(key, now, state -> state.advanceLocally(kind, now));
         }
     }
 
@@ -132,13 +148,19 @@ final class Changes<V> {
      */
     boolean trustsStore(String key) {
         connect();
-        return caughtUp
-                && (queue.isEmpty()
-                        || !(queue.containsKey(CLEAR) || queue.containsKey(new Queued(Kind.INVALIDATED, key))));
+        return caughtUp && !hasQueuedInvalidation(key);
+    }
+
+    boolean hasQueuedInvalidation(String key) {
+        return !queue.isEmpty() && (queue.containsKey(CLEAR) || queue.containsKey(new Queued(Kind.INVALIDATED, key)));
     }
 
     int queued() {
         return queue.size();
+    }
+
+    private void addToQueue(Kind kind, @Nullable String key) {
+        queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), tickets.incrementAndGet());
     }
 
     private Store.Recorded record(Kind kind, @Nullable String key) {
@@ -150,7 +172,7 @@ final class Changes<V> {
     private void apply(Change change) {
         Duration now = scheduler.now();
         if (change.key() == null) {
-            near.marks.advance(change.kind(), change.at(), now);
+            near.cacheWide.advance(change.kind(), change.at(), now);
         } else if (change.kind() != Kind.STORED) {
             near.change(change.key(), now, state -> state.advance(change.kind(), change.at(), now));
         }

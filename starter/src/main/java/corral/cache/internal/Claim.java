@@ -17,22 +17,24 @@ import org.jspecify.annotations.Nullable;
 public final class Claim<V> {
 
     /** Who may be given the result. */
-    enum Reach {
+    enum Visibility {
+        /** Only the caller that loads it. */
         CALLER,
-        /** The store was away when the load began, so the stamp means nothing there. */
+        /** This instance's callers. The store was away when the load began, so the stamp means nothing there. */
         INSTANCE,
+        /** Every instance's. */
         FLEET,
-        /** The same, and it replaces even a newer value, as the simple strategies do. */
-        FLEET_UNFENCED
+        /** Every instance's, and unless it is invalid it replaces even a newer value, as the simple strategies do. */
+        FLEET_OVERWRITING
     }
 
     private static final ThreadLocal<@Nullable Claim<?>> running = new ThreadLocal<>();
 
-    private final Collaborators<V> cache;
+    private final EngineParts<V> parts;
     private final KeyState<V> state;
     private final ActiveSettings settings;
     private final Flight flight;
-    private final Reach reach;
+    private volatile Visibility visibility;
     private final long stamp;
     private Duration started;
 
@@ -45,7 +47,7 @@ public final class Claim<V> {
     private volatile boolean loading;
     private volatile Duration deadline;
     private volatile @Nullable StoredEntry result;
-    private volatile @Nullable Lookup shared;
+    private volatile @Nullable Lookup published;
     private volatile boolean inStore;
 
     /**
@@ -53,26 +55,26 @@ public final class Claim<V> {
      * @param reply the store's latest about the key, if there is one
      */
     Claim(
-            Collaborators<V> cache,
+            EngineParts<V> parts,
             KeyState<V> state,
             ActiveSettings settings,
             Flight flight,
-            Reach widest,
+            Visibility widest,
             @Nullable Duration seesDataAsOf,
             @Nullable StoreReply<V> reply) {
-        this.cache = cache;
+        this.parts = parts;
         this.state = state;
         this.settings = settings;
         this.flight = flight;
         this.stamp = seesDataAsOf == null ? state.stampNow() : state.stampAsOf(seesDataAsOf, reply);
-        this.started = cache.scheduler().now();
+        this.started = parts.scheduler().now();
         this.asOf = seesDataAsOf == null ? started : seesDataAsOf;
         this.deadline = started.plus(settings.properties().queryTimeout());
-        boolean current = state.floor().admits(stamp, stamp)
+        boolean current = state.knownInvalidations().predate(stamp, stamp)
                 && started.minus(asOf).compareTo(settings.properties().ttl()) < 0;
-        this.reach = current ? widest : Reach.CALLER;
-        if (reach == Reach.CALLER) {
-            flight.dismissWaiters(new Flight.Abandoned());
+        this.visibility = widest;
+        if (!current || widest == Visibility.CALLER) {
+            keepFromOthers();
         }
     }
 
@@ -93,25 +95,25 @@ public final class Claim<V> {
     /** Stores the value, and gives it to the waiters. */
     public void complete(@Nullable V value) {
         if (hold(value)) {
-            share();
+            publish();
         }
     }
 
     /**
-     * Takes a copy of a value that nobody else may have until {@link #share}, because its transaction has not
+     * Takes a copy of a value that nobody else may have until {@link #publish}, because its transaction has not
      * committed. The waiters wait for that as long as loading it again would take, and at least {@code commit-wait}.
      *
      * @return false if the value cannot be encoded, in which case the claim has ended
      */
     public boolean hold(@Nullable V value) {
-        Duration now = cache.scheduler().now();
+        Duration now = parts.scheduler().now();
         // Capped, or a process paused mid-load would wake with an old value and call it fresh.
         Duration cost = Durations.min(now.minus(started), settings.properties().queryTimeout());
         deadline = now.plus(Durations.max(cost, settings.properties().commitWait()));
         endLoad(null, null);
         try {
-            Encoded encoded = cache.writes().encode(value, settings);
-            result = cache.writes().entryOf(encoded, stamp, StoredEntry.SAME_AS_STAMP, cost, settings);
+            Encoded encoded = parts.writer().encode(value, settings);
+            result = parts.writer().entryOf(encoded, stamp, StoredEntry.SAME_AS_STAMP, cost, settings);
             return true;
         } catch (RuntimeException cannotEncode) {
             cannotCache(cannotEncode);
@@ -120,31 +122,31 @@ public final class Claim<V> {
     }
 
     /** Stores the value that is held, and gives it to the waiters. */
-    public void share() {
+    public void publish() {
         StoredEntry entry = result;
         try {
-            if (entry != null && shared == null && reach != Reach.CALLER) {
-                land(entry, new Copy<>(entry, asOf, cache.entries().codec(), settings));
+            if (entry != null && published == null && visibility != Visibility.CALLER) {
+                land(entry, new Copy<>(entry, asOf, parts.entries().codec(), settings));
             }
         } catch (RuntimeException cannotDecode) {
             cannotCache(cannotDecode);
         } finally {
-            end(new Flight.Empty());
+            end(new Flight.NothingToShare());
         }
     }
 
     /** The value is of a kind that is not cached. The next one probably is too, so for a while nobody waits for it. */
-    public void withhold() {
-        state.backoff = Backoff.afterUncacheable(cache.scheduler().now());
-        abandon();
+    public void discardAsUncacheable() {
+        state.backoff = Backoff.afterUncacheable(parts.scheduler().now());
+        discard();
     }
 
     /** The value is for this caller alone, for a reason that says nothing about the next load. */
-    public void abandon() {
+    public void discard() {
         try {
             endLoad(null, null);
         } finally {
-            end(new Flight.Empty());
+            end(new Flight.NothingToShare());
         }
     }
 
@@ -155,10 +157,10 @@ public final class Claim<V> {
      * @return the outage, or null if this was none
      */
     public @Nullable UnavailableException fail(Throwable thrown) {
-        Flight.End how = new Flight.Empty();
+        Flight.End how = new Flight.NothingToShare();
         try {
-            Duration now = cache.scheduler().now();
-            if (!(thrown instanceof RuntimeException cause && cache.guard().isOutage(cause))) {
+            Duration now = parts.scheduler().now();
+            if (!(thrown instanceof RuntimeException cause && parts.guard().isOutage(cause))) {
                 state.backoff = Backoff.afterException(now);
                 endLoad(thrown, null);
                 return null;
@@ -167,7 +169,7 @@ public final class Claim<V> {
             how = new Flight.Failed(outage);
             state.backoff = Backoff.after(outage, state.backoff, now);
             endLoad(thrown, thrown);
-            HeldLease lease = flight.lease();
+            LeaseAttempt lease = flight.lease();
             if (lease != null && settings.properties().failFast()) {
                 lease.release(Backoff.FIRST);
             }
@@ -177,9 +179,9 @@ public final class Claim<V> {
         }
     }
 
-    /** Lets a waiter load the key instead. This claim's result can still be shared. */
-    public void stepAside() {
-        flight.finish(new Flight.Abandoned());
+    /** Lets a waiter load the key instead. This claim's result can still be published. */
+    public void releaseWaiters() {
+        flight.finish(new Flight.LeaderLeft());
     }
 
     // For a transaction that reads the key again
@@ -189,8 +191,8 @@ public final class Claim<V> {
         StoredEntry entry = result;
         // The key is opened again, because invalidations do not reach a state that the near cache has dropped.
         boolean current = entry != null
-                && cache.entries().near().open(state.key).isUnchangedSince(started)
-                && cache.scheduler().now().minus(started).compareTo(entry.freshFor()) < 0;
+                && parts.entries().near().open(state.key).isUnchangedSince(started)
+                && parts.scheduler().now().minus(started).compareTo(entry.freshFor()) < 0;
         return entry != null && current ? new Encoded(entry.bytes()) : null;
     }
 
@@ -201,7 +203,7 @@ public final class Claim<V> {
 
     /** Whether the cache has kept its value. */
     public boolean isCached() {
-        return shared != null && shared.outcome() == Outcome.MISS;
+        return published != null && published.outcome() == Outcome.MISS;
     }
 
     /**
@@ -209,7 +211,10 @@ public final class Claim<V> {
      * take a round trip to the store.
      */
     public Claim<V> alsoFor(Engine<V> other, String key) {
-        Claim<V> claim = other.claimAsOf(key, asOf, reach != Reach.CALLER);
+        Claim<V> claim = other.claimAsOf(key, asOf);
+        if (visibility == Visibility.CALLER) {
+            claim.keepFromOthers();
+        }
         claim.started = started;
         return claim;
     }
@@ -220,9 +225,15 @@ public final class Claim<V> {
     void start(@Nullable Claim<?> enclosingLoad, Trigger trigger, boolean allowedByBreaker) {
         enclosing = enclosingLoad;
         countedByBreaker = allowedByBreaker;
-        span = cache.listener().loading(settings.strategy().name(), trigger);
+        span = parts.listener().loading(settings.strategy().name(), trigger);
         loading = true;
-        cache.openClaims().add(this);
+        parts.openClaims().add(this);
+    }
+
+    /** Its result will be for its own caller alone, so nobody need wait for it. */
+    void keepFromOthers() {
+        visibility = Visibility.CALLER;
+        flight.dismissWaiters(new Flight.LeaderLeft());
     }
 
     /** Runs the loader, so that the cached calls which it makes can tell that they are inside this load. */
@@ -236,7 +247,7 @@ public final class Claim<V> {
         }
     }
 
-    /** Takes the loader's result, and has the caller end the claim with it. An outage is thrown as unavailable. */
+    /** Has the caller end the claim with the loader's result. An outage is thrown as an UnavailableException. */
     @Nullable
     V finish(Caller<V> caller, Supplier<@Nullable V> loadResult) {
         try {
@@ -258,7 +269,7 @@ public final class Claim<V> {
         end(new Flight.Failed(busy));
         loading = false;
         if (countedByBreaker) {
-            cache.guard().loadCancelled();
+            parts.guard().loadCancelled();
         }
         span.end(busy);
         return busy;
@@ -269,23 +280,23 @@ public final class Claim<V> {
         if (now.compareTo(deadline) <= 0) {
             return;
         }
-        HeldLease lease = flight.lease();
+        LeaseAttempt lease = flight.lease();
         if (loading && lease != null) {
-            lease.lapse();
+            lease.stopRenewing();
         }
-        end(loading ? new Flight.Abandoned() : new Flight.Empty());
+        end(loading ? new Flight.LeaderLeft() : new Flight.NothingToShare());
     }
 
-    /** The entry that it shared, or else an empty one that is already stale. */
+    /** The entry that it published, or else an empty one that is already stale. */
     Lookup lookup() {
         StoredEntry none = new StoredEntry(null, stamp, StoredEntry.SAME_AS_STAMP, Duration.ZERO, Duration.ZERO);
-        return shared != null
-                ? shared
-                : new Lookup(new Copy<>(none, asOf, cache.entries().codec(), settings), Outcome.UNSTORED);
+        return published != null
+                ? published
+                : new Lookup(new Copy<>(none, asOf, parts.entries().codec(), settings), Outcome.UNSTORED);
     }
 
-    boolean hasShared() {
-        return shared != null;
+    boolean hasPublished() {
+        return published != null;
     }
 
     boolean isInStore() {
@@ -293,47 +304,47 @@ public final class Claim<V> {
     }
 
     /** Whether this load, or one that it is inside, is still running for this cache, and for this key if one is given. */
-    boolean isLoading(Collaborators<?> inCache, @Nullable String key) {
-        boolean matches = loading && cache.guard() == inCache.guard() && (key == null || key.equals(state.key));
-        return matches || (enclosing != null && enclosing.isLoading(inCache, key));
+    boolean isLoading(EngineParts<?> ofCache, @Nullable String key) {
+        boolean matches = loading && parts.guard() == ofCache.guard() && (key == null || key.equals(state.key));
+        return matches || (enclosing != null && enclosing.isLoading(ofCache, key));
     }
 
-    /** Steps aside from this load and from every one that it is inside. */
-    void stepAsideWithEnclosing() {
+    /** Releases the waiters of this load, and of every load that it is inside. */
+    void releaseWaitersWithEnclosing() {
         for (Claim<?> claim = this; claim != null; claim = claim.enclosing) {
-            claim.stepAside();
+            claim.releaseWaiters();
         }
     }
 
     private void land(StoredEntry entry, Copy<V> copy) {
         state.backoff = null;
-        inStore = reach != Reach.INSTANCE
-                && cache.writes().store(state, entry, reach == Reach.FLEET, flight.lease(), settings);
+        inStore = visibility != Visibility.INSTANCE
+                && parts.writer().store(state, entry, visibility == Visibility.FLEET, flight.lease(), settings);
         Flight current = state.flight();
-        boolean kept = cache.writes().keep(state, copy, inStore);
+        boolean kept = parts.writer().keep(state, copy, inStore);
         Lookup lookup = new Lookup(copy, kept || (inStore && state.isValid(copy)) ? Outcome.MISS : Outcome.UNSTORED);
-        shared = lookup;
+        published = lookup;
         end(new Flight.Landed(lookup));
         // If another read has taken this load over, its waiters need not wait any longer either.
-        if (kept && current != null && copy.isFresh(cache.scheduler().now()) && !state.isMarked(copy)) {
+        if (kept && current != null && copy.isFresh(parts.scheduler().now()) && !state.isMarked(copy)) {
             current.finish(new Flight.Landed(lookup));
         }
     }
 
     private void cannotCache(RuntimeException cause) {
-        cache.warnings()
+        parts.warnings()
                 .once(
                         "Cache '{}' does not keep a value, which goes to its caller alone. {}",
-                        cache.name(),
+                        parts.name(),
                         cause.getMessage());
-        withhold();
+        discardAsUncacheable();
     }
 
     private void endLoad(@Nullable Throwable thrown, @Nullable Throwable outage) {
         if (loading) {
             loading = false;
             // The breaker hears first, so that the next load in the limiter's queue finds it open.
-            cache.guard().loadEnded(state, outage, countedByBreaker);
+            parts.guard().loadEnded(state, outage, countedByBreaker);
             flight.releasePermit();
             Listener.Span ended = span;
             span = Listener.Span.NONE;
@@ -342,8 +353,8 @@ public final class Claim<V> {
     }
 
     private void end(Flight.End how) {
-        if (cache.openClaims().remove(this) && reach != Reach.CALLER) {
-            state.lastLoadWasEmpty = how instanceof Flight.Empty;
+        if (parts.openClaims().remove(this) && visibility != Visibility.CALLER) {
+            state.lastLoadSharedNothing = how instanceof Flight.NothingToShare;
         }
         flight.finish(how);
     }

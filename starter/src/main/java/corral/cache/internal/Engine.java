@@ -12,6 +12,7 @@ import corral.cache.Strategy;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Change.Kind;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One named cache. A plain hit is answered here from the {@link NearCache}. Any other read becomes a {@link Read}.
- * Invalidations go through {@link Changes}, and values are stored by {@link Writes}.
+ * Invalidations go through {@link Changes}, and values are stored by {@link EntryWriter}.
  */
 public final class Engine<V> implements Cache<V> {
 
@@ -52,7 +53,7 @@ public final class Engine<V> implements Cache<V> {
     private final NearCache<V> near;
     private final Changes<V> changes;
     private final Entries<V> entries;
-    private final Collaborators<V> cache;
+    private final EngineParts<V> parts;
     private final RefreshTimer<V> timer;
     private volatile ActiveSettings settings;
     private List<Scheduler.Timer> timers = List.of();
@@ -69,10 +70,10 @@ public final class Engine<V> implements Cache<V> {
         this.entries = new Entries<>(around.store(), near, changes, codec, scheduler, counts);
         Leases<V> leases = new Leases<>(name, entries);
         Warnings warnings = new Warnings();
-        this.cache = new Collaborators<>(
+        this.parts = new EngineParts<>(
                 name,
                 entries,
-                new Writes<>(entries, leases),
+                new EntryWriter<>(entries, leases),
                 leases,
                 new Guard(name, properties, around.isOutage()),
                 ConcurrentHashMap.newKeySet(),
@@ -81,7 +82,7 @@ public final class Engine<V> implements Cache<V> {
                 scheduler,
                 listener,
                 warnings);
-        this.timer = new RefreshTimer<>(cache);
+        this.timer = new RefreshTimer<>(parts);
     }
 
     /** Throws if no cache can be made with these properties. */
@@ -111,8 +112,7 @@ public final class Engine<V> implements Cache<V> {
                 inForce.properties().refresh() == CacheProperties.Refresh.BACKGROUND && Claim.running() == null;
         return read(
                 key,
-                new TypedCaller<>(
-                        loader, onWorker, !onWorker && cache.connections().isHeldByThisThread()));
+                onWorker ? TypedCaller.handingToWorker(loader) : TypedCaller.onThisThread(loader, parts.connections()));
     }
 
     /** A read that was not a plain hit, on the caller's own thread. */
@@ -163,7 +163,7 @@ public final class Engine<V> implements Cache<V> {
     }
 
     /** Has this instance remember changes to the key, and returns the time from which it does. */
-    public Duration watch(String key) {
+    public Duration trackChanges(String key) {
         open(key);
         return scheduler.now();
     }
@@ -175,33 +175,36 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public Inspection inspect(String key) {
-        return new Inspections<>(entries).inspect(checked(key), settings);
+        return entries.inspect(checked(key), settings);
     }
 
     @Override
     public int warm(Collection<String> keys, Loader<V> loader, Duration limit) {
         keys.forEach(Engine::checked);
-        Caller<V> caller = TypedCaller.onWorker(loader);
+        Caller<V> caller = TypedCaller.alreadyOnWorker(loader);
         return WarmUp.run(
                 keys,
-                key -> new BlockingRead<>(new Read<>(cache, open(key), settings, caller, workers()::captureContext))
+                key -> new BlockingRead<>(new Read<>(parts, open(key), settings, caller, workers()::captureContext))
                         .answer(),
                 limit,
-                cache);
+                parts);
     }
 
     @Override
     public void pin(String key, Loader<V> loader) {
-        timer.pin(checked(key), TypedCaller.onWorker(loader));
+        timer.pin(checked(key), TypedCaller.alreadyOnWorker(loader));
     }
 
     /** See {@link Claim#alsoFor}. */
-    Claim<V> claimAsOf(String key, Duration asOf, boolean mayShare) {
+    Claim<V> claimAsOf(String key, Duration asOf) {
         KeyState<V> state = open(key);
-        StoreReply<V> reply = mayShare ? entries.askForTimes(state, settings) : null;
-        Claim.Reach reach = reply == null ? Claim.Reach.INSTANCE : Claim.Reach.FLEET;
-        Flight alone = new Flight(state, this, false, cache.connections());
-        return new Claim<>(cache, state, settings, alone, mayShare ? reach : Claim.Reach.CALLER, asOf, reply);
+        return claimWithoutLease(state, asOf, entries.askForTimes(state, settings));
+    }
+
+    private Claim<V> claimWithoutLease(KeyState<V> state, Duration asOf, @Nullable StoreReply<V> reply) {
+        Claim.Visibility visibility = reply == null ? Claim.Visibility.INSTANCE : Claim.Visibility.FLEET;
+        Flight unseen = new Flight(state, this, false, parts.connections());
+        return new Claim<>(parts, state, settings, unseen, visibility, asOf, reply);
     }
 
     // Changing
@@ -210,7 +213,7 @@ public final class Engine<V> implements Cache<V> {
     public boolean put(String key, @Nullable V value) {
         KeyState<V> state = open(key);
         try {
-            return cache.writes().put(state, encode(value), null, null, settings);
+            return parts.writer().put(state, encode(value), null, null, settings);
         } catch (RuntimeException cannotEncode) {
             evict(key);
             throw new IllegalArgumentException(
@@ -219,14 +222,34 @@ public final class Engine<V> implements Cache<V> {
         }
     }
 
-    /** See {@link Writes#put}. */
-    public void put(String key, Encoded value, @Nullable Duration asOf, @Nullable Duration sinceOwnClear) {
-        cache.writes().put(open(key), value, asOf, sinceOwnClear, settings);
+    /** See {@link EntryWriter#put}. */
+    public void put(String key, Encoded value, @Nullable Duration asOf, @Nullable Duration clearsAsOf) {
+        parts.writer().put(open(key), value, asOf, clearsAsOf, settings);
     }
 
-    /** See {@link Writes#encode}. */
+    /**
+     * Stores a value that was loaded outside the cache, unless the key has one already or has been invalidated since.
+     *
+     * @param anyValueWillDo whether the key may be left with a value that differs from this one
+     * @return false if it has done nothing, because the key has such a value or the store could not tell
+     */
+    public boolean fill(String key, Encoded value, Duration asOf, boolean anyValueWillDo) {
+        KeyState<V> state = open(key);
+        StoreReply<V> reply = entries.ask(state, settings, 0, false, null);
+        Copy<V> present = state.copy();
+        if (present != null && isFresh(present)) {
+            return anyValueWillDo || Arrays.equals(encode(present.value(codec)).bytes(), value.bytes());
+        }
+        if (reply == null && !anyValueWillDo) {
+            return false;
+        }
+        claimWithoutLease(state, asOf, reply).complete(value.decode(codec));
+        return true;
+    }
+
+    /** See {@link EntryWriter#encode}. */
     public Encoded encode(@Nullable V value) {
-        return cache.writes().encode(value, settings);
+        return parts.writer().encode(value, settings);
     }
 
     @Override
@@ -259,7 +282,7 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public String name() {
-        return cache.name();
+        return parts.name();
     }
 
     @Override
@@ -288,7 +311,7 @@ public final class Engine<V> implements Cache<V> {
     }
 
     public Workers workers() {
-        return cache.workers();
+        return parts.workers();
     }
 
     public Duration now() {
@@ -296,15 +319,15 @@ public final class Engine<V> implements Cache<V> {
     }
 
     public Warnings warnings() {
-        return cache.warnings();
+        return parts.warnings();
     }
 
     public Vitals vitals() {
         return new Vitals(
                 counts,
-                cache.guard(),
-                settings.properties().guard() && cache.guard().isBreakerOpen(),
-                cache.leases().health(),
+                parts.guard(),
+                settings.properties().guard() && parts.guard().isBreakerOpen(),
+                parts.leases().health(),
                 changes.queued(),
                 near.size(),
                 near.bytes());
@@ -329,7 +352,7 @@ public final class Engine<V> implements Cache<V> {
     }
 
     public synchronized void stop() {
-        cache.leases().drain();
+        parts.leases().drain();
         timers.forEach(Scheduler.Timer::cancel);
         timers = List.of();
         if (changes.queued() > 0) {
@@ -339,8 +362,8 @@ public final class Engine<V> implements Cache<V> {
 
     private void keepClaims() {
         Duration now = scheduler.now();
-        cache.openClaims().forEach(claim -> claim.checkDeadline(now));
-        cache.leases().renew();
+        parts.openClaims().forEach(claim -> claim.checkDeadline(now));
+        parts.leases().renew();
     }
 
     private @Nullable Copy<V> plainHit(String key, long now) {
@@ -359,7 +382,7 @@ public final class Engine<V> implements Cache<V> {
     }
 
     private Read<V> newRead(String key, Caller<V> caller, Supplier<Workers.Context> context) {
-        Read<V> read = new Read<>(cache, open(key), settings, caller, context);
+        Read<V> read = new Read<>(parts, open(key), settings, caller, context);
         if (read.settings.strategy().usesTimer()) {
             timer.noteRead(key, caller, context);
         }
@@ -392,14 +415,14 @@ public final class Engine<V> implements Cache<V> {
     /** Another instance's result wakes the flight that waits for it, or else replaces the near copy. */
     private void hear(Change change) {
         KeyState<V> state = change.kind() == Kind.STORED && change.key() != null ? near.find(change.key()) : null;
-        if (state == null || state.knownStamp == change.at()) {
+        if (state == null || state.lastStoreStamp == change.at()) {
             return;
         }
         Flight flight = state.flight();
         if (flight != null) {
             flight.wakeLeader();
         } else if (state.copy() != null) {
-            cache.workers().tryRun(() -> entries.read(state, settings));
+            parts.workers().tryRun(() -> entries.read(state, settings));
         }
     }
 

@@ -1,5 +1,6 @@
 package corral.cache.internal;
 
+import corral.cache.Cache.Inspection;
 import corral.cache.Codec;
 import corral.cache.Scheduler;
 import corral.cache.internal.Store.Snapshot;
@@ -7,7 +8,7 @@ import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Reads entries from the store into the near cache. {@link Writes} goes the other way. */
+/** Reads entries from the store into the near cache. {@link EntryWriter} goes the other way. */
 record Entries<V>(
         Store store, NearCache<V> near, Changes<V> changes, Codec<V> codec, Scheduler scheduler, Counts counts) {
 
@@ -45,7 +46,7 @@ record Entries<V>(
             return null;
         }
         Duration arrived = scheduler.now();
-        state.sawStamp(Math.max(snapshot.now() - 1, snapshot.stamp()));
+        state.stampLaterThan(Math.max(snapshot.now() - 1, snapshot.stamp()));
         state.advance(snapshot.invalidatedAt(), snapshot.markedAt(), arrived);
         // An invalidation may have been queued while we waited. One queued from here on covers this entry.
         if (!changes.trustsStore(state.key)) {
@@ -56,13 +57,41 @@ record Entries<V>(
             near.keep(state, copy);
         }
         if (knownStamp != Store.NO_ENTRY_WANTED) {
-            state.knownStamp = snapshot.stamp();
+            state.lastStoreStamp = snapshot.stamp();
         }
         return new StoreReply<>(snapshot, copy, arrived);
     }
 
-    @Nullable
-    Copy<V> copyOf(Snapshot snapshot, Duration asked, ActiveSettings settings) {
+    /** Looks at a key without loading it, and without leaving anything behind. */
+    Inspection inspect(String key, ActiveSettings settings) {
+        KeyState<V> held = near.find(key);
+        Inspection.Held nearCopy = held == null ? null : describe(held.copy(), held);
+        boolean loading = held != null && held.flight() != null;
+        try {
+            changes.connect();
+            Duration asked = scheduler.now();
+            Store.Snapshot shared = store.read(key, 0, true, null);
+            Validity scratch = new Validity(near.cacheWide, 0);
+            scratch.advance(shared.invalidatedAt(), shared.markedAt(), asked);
+            return new Inspection(
+                    nearCopy,
+                    describe(copyOf(shared, asked, settings), scratch),
+                    loading,
+                    shared.holder() != Store.Holder.NOBODY,
+                    shared.invalidatedAt() > 0,
+                    true);
+        } catch (StoreException away) {
+            return new Inspection(nearCopy, null, loading, false, false, false);
+        }
+    }
+
+    private Inspection.@Nullable Held describe(@Nullable Copy<V> copy, Validity validity) {
+        return copy == null || !validity.isValid(copy)
+                ? null
+                : new Inspection.Held(copy.age(scheduler.now()), copy.freshFor(), validity.isMarked(copy));
+    }
+
+    private @Nullable Copy<V> copyOf(Snapshot snapshot, Duration asked, ActiveSettings settings) {
         StoredEntry entry = snapshot.entry();
         if (entry == null) {
             return null;

@@ -20,10 +20,10 @@ final class Flight {
     record Failed(UnavailableException failure) implements End {}
 
     /** The load ran, and left nothing to share: it threw, its result may not be cached, or it was not committed. */
-    record Empty() implements End {}
+    record NothingToShare() implements End {}
 
     /** The leader has given up, or made way for another. Its load may still be running. */
-    record Abandoned() implements End {}
+    record LeaderLeft() implements End {}
 
     final CompletableFuture<End> end = new CompletableFuture<>();
 
@@ -33,21 +33,24 @@ final class Flight {
     /** Whether the leader holds the database connection that its load will use. */
     volatile boolean hasConnection;
 
+    /** Whether it has replaced a flight whose load is still running. */
+    volatile boolean isTakeover;
+
     /** Whether the leader is done with asking for the lease, and is to run the load itself. */
     volatile boolean loadsHere;
 
     /** Whether the lease's holder on another instance has said that it may be queueing for a connection. */
     volatile boolean queueingElsewhere;
 
-    /** The key's floor after the first reply from the store, which may know of an invalidation that we had not heard. */
-    volatile Validity.@Nullable Floor floor;
+    /** The invalidations that were known after the store's first reply, which may tell of one that we had not heard. */
+    volatile Validity.@Nullable KnownInvalidations knownAfterFirstReply;
 
     private final KeyState<?> state;
     private final Connections connections;
     private volatile boolean finished;
-    private volatile @Nullable HeldLease lease;
+    private volatile @Nullable LeaseAttempt lease;
     private volatile Limiter.@Nullable Permit permit;
-    private volatile CompletableFuture<Boolean> news = new CompletableFuture<>();
+    private volatile CompletableFuture<Boolean> wakeUp = new CompletableFuture<>();
 
     Flight(KeyState<?> state, Object method, boolean hasConnection, Connections connections) {
         this.state = state;
@@ -61,15 +64,15 @@ final class Flight {
         return !hasConnection && connections.areExhausted();
     }
 
-    /** Whether the load that this flight depends on, here or elsewhere, may be in such a queue now. */
+    /** Whether the load that this flight depends on, here or elsewhere, may be queueing for a database connection now. */
     boolean mayBeQueueing() {
         return loadsHere ? wouldQueue() : queueingElsewhere;
     }
 
-    void hold(HeldLease granted) {
+    void hold(LeaseAttempt granted) {
         lease = granted;
         if (finished) {
-            granted.giveUp();
+            granted.releaseWithoutWaiting();
         }
     }
 
@@ -81,7 +84,7 @@ final class Flight {
     }
 
     @Nullable
-    HeldLease lease() {
+    LeaseAttempt lease() {
         return lease;
     }
 
@@ -97,15 +100,15 @@ final class Flight {
     }
 
     /** Completes at the next {@link #wakeLeader}. Call it before asking the store, so that no result is missed. */
-    CompletableFuture<Boolean> nextNews() {
-        if (news.isDone()) {
-            news = new CompletableFuture<>();
+    CompletableFuture<Boolean> nextWakeUp() {
+        if (wakeUp.isDone()) {
+            wakeUp = new CompletableFuture<>();
         }
-        return news;
+        return wakeUp;
     }
 
     void wakeLeader() {
-        news.complete(true);
+        wakeUp.complete(true);
     }
 
     /** Any thread may call it, and the first call decides. It does not block. */
@@ -120,9 +123,9 @@ final class Flight {
      * that a waiter who wakes neither joins it again nor finds its lease in the way.
      */
     void dismissWaiters(End how) {
-        HeldLease held = lease;
+        LeaseAttempt held = lease;
         if (held != null) {
-            held.giveUp();
+            held.releaseWithoutWaiting();
         }
         state.replaceFlight(this, null);
         end.complete(how);

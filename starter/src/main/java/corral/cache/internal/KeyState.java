@@ -14,17 +14,17 @@ final class KeyState<V> extends Validity {
     private volatile @Nullable Flight flight;
 
     /** The stamp of the last entry that was seen in the store, whether or not it could be used. */
-    volatile long knownStamp;
+    volatile long lastStoreStamp;
 
     /** Whether the last run of the loader ended in an outage. */
     volatile boolean loaderFailed;
 
     /** Whether the last load here left nothing to share. */
-    volatile boolean lastLoadWasEmpty;
+    volatile boolean lastLoadSharedNothing;
 
     volatile @Nullable Backoff backoff;
 
-    KeyState(String key, Marks cacheWide, long unknownUntil) {
+    KeyState(String key, ChangeTimes cacheWide, long unknownUntil) {
         super(cacheWide, unknownUntil);
         this.key = key;
     }
@@ -44,7 +44,7 @@ final class KeyState<V> extends Validity {
         if (!isValid(candidate) || (kept != null && kept.isYoungerThan(candidate) && !replacesMarked)) {
             return false;
         }
-        sawStamp(candidate.stamp());
+        stampLaterThan(candidate.stamp());
         copy = candidate;
         return true;
     }

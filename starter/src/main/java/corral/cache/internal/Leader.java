@@ -4,7 +4,7 @@ import corral.cache.Lookup;
 import corral.cache.Trigger;
 import corral.cache.UnavailableException;
 import corral.cache.UnavailableException.Reason;
-import corral.cache.internal.Claim.Reach;
+import corral.cache.internal.Claim.Visibility;
 import corral.cache.internal.Store.Holder;
 import java.time.Duration;
 import java.util.HashSet;
@@ -25,15 +25,15 @@ final class Leader<V> {
     private static final Duration LONGEST_QUEUE = Duration.ofMillis(500);
 
     final Flight flight;
-    private final Collaborators<V> cache;
+    private final EngineParts<V> parts;
     private final KeyState<V> state;
     private final ActiveSettings settings;
     private final Caller<V> caller;
     private final WaitLimit limit;
     private final Trigger trigger;
 
-    /** The copy that this read has already passed over. */
-    private long seenStamp;
+    /** The stamp of the near copy that this read has already looked at, and found too old. */
+    private long passedOverStamp;
 
     private Predicate<Copy<V>> makesLoadNeedless = found -> true;
     private boolean mayWait = true;
@@ -41,18 +41,18 @@ final class Leader<V> {
     private boolean hasWaited;
     private final Set<String> retriesWaitedFor = new HashSet<>();
     private Duration queuedFor = Duration.ZERO;
-    private Reach reach = Reach.FLEET;
-    private @Nullable StoreReply<V> reply;
+    private Visibility visibility = Visibility.FLEET;
+    private @Nullable StoreReply<V> lastReply;
 
-    Leader(Read<V> read, Flight flight, Trigger trigger, long seenStamp) {
-        this.cache = read.cache;
+    Leader(Read<V> read, Flight flight, Trigger trigger, long passedOverStamp) {
+        this.parts = read.parts;
         this.state = read.state;
         this.settings = read.settings;
         this.caller = read.caller;
         this.limit = read.limit;
         this.flight = flight;
         this.trigger = trigger;
-        this.seenStamp = seenStamp;
+        this.passedOverStamp = passedOverStamp;
     }
 
     /** For a refresh, which an entry makes needless only if it is not due itself. */
@@ -69,8 +69,8 @@ final class Leader<V> {
     }
 
     /** It goes straight to the limiter. */
-    Leader<V> withoutAsking(Reach widest) {
-        reach = widest;
+    Leader<V> withoutAsking(Visibility widest) {
+        visibility = widest;
         flight.loadsHere = true;
         return this;
     }
@@ -87,38 +87,41 @@ final class Leader<V> {
 
     private @Nullable Step<V> askStore() {
         // Read in this order, because an entry is kept before its stamp is known.
-        long knownStamp = state.knownStamp;
+        long lastStoreStamp = state.lastStoreStamp;
         Copy<V> near = state.copy();
-        if (near != null && near.stamp() != seenStamp) {
-            seenStamp = near.stamp();
+        if (near != null && near.stamp() != passedOverStamp) {
+            passedOverStamp = near.stamp();
             return found(near);
         }
-        CompletableFuture<Boolean> news = flight.nextNews();
-        StoreReply<V> answer = wantsLease
-                ? cache.leases().ask(state, settings, flight, knownStamp, mayWait && caller.holdsConnection())
-                : cache.entries().ask(state, settings, knownStamp, false, null);
-        if (answer == null) {
+        CompletableFuture<Boolean> wakeUp = flight.nextWakeUp();
+        StoreReply<V> reply = wantsLease
+                ? parts.leases().ask(state, settings, flight, lastStoreStamp, mayWait && caller.holdsConnection())
+                : parts.entries().ask(state, settings, lastStoreStamp, false, null);
+        if (reply == null) {
             // Silence or a refusal is no evidence of another holder, and waiting for one would stop every load.
-            return loadHere(null);
+            loadHere(null);
+            return null;
         }
-        if (flight.floor == null) {
-            flight.floor = state.floor();
+        if (flight.knownAfterFirstReply == null) {
+            flight.knownAfterFirstReply = state.knownInvalidations();
         }
-        if (answer.copy() != null) {
-            return found(answer.copy());
+        if (reply.copy() != null) {
+            return found(reply.copy());
         }
-        Holder holder = answer.snapshot().holder();
-        return switch (wantsLease ? holder : Holder.US) {
-            case US -> loadHere(answer);
-            // The entry is unreadable. Its stamp is known now, so the next try passes over it.
-            case NOBODY -> null;
-            case FAILED -> refuse(new UnavailableException(Reason.FAILED_ELSEWHERE));
-            case ANOTHER, QUEUEING -> waitForHolder(answer.snapshot(), news);
-        };
+        Holder holder = reply.snapshot().holder();
+        if (holder == Holder.US || !wantsLease) {
+            loadHere(reply);
+        } else if (holder == Holder.FAILED) {
+            refuse(new UnavailableException(Reason.FAILED_ELSEWHERE));
+        } else if (holder != Holder.NOBODY) {
+            return waitForHolder(reply.snapshot(), wakeUp);
+        }
+        // If nobody holds it, the entry was unreadable. Its stamp is known now, so the next try passes over it.
+        return null;
     }
 
     private @Nullable Step<V> found(Copy<V> copy) {
-        boolean fresh = copy.isFresh(cache.scheduler().now());
+        boolean fresh = copy.isFresh(parts.scheduler().now());
         if (fresh) {
             state.backoff = null;
         }
@@ -128,44 +131,43 @@ final class Leader<V> {
         return null;
     }
 
-    private @Nullable Step<V> waitForHolder(Store.Snapshot snapshot, CompletableFuture<Boolean> news) {
+    private @Nullable Step<V> waitForHolder(Store.Snapshot snapshot, CompletableFuture<Boolean> wakeUp) {
         if (!mayWait) {
-            state.backoff = Backoff.whileAnotherLoads(cache.scheduler().now());
-            flight.finish(new Flight.Abandoned());
+            state.backoff = Backoff.whileAnotherLoads(parts.scheduler().now());
+            flight.finish(new Flight.LeaderLeft());
             return null;
         }
         flight.queueingElsewhere = snapshot.holder() == Holder.QUEUEING;
         hasWaited = true;
-        // If a key's loads always throw, another instance's callers can pass the lease among themselves for ever.
+        // If the loader always throws, each of another instance's callers takes the lease as the last one frees it, and
+        // we may never win it. So after two holders whose previous load gave nothing, we load without it.
         if (Leases.isRetry(snapshot.holderToken())) {
             retriesWaitedFor.add(snapshot.holderToken());
         }
-        wantsLease = retriesWaitedFor.size() < 2 && !limit.isOver();
-        return wantsLease ? limit.waitFor(news, POLL) : null;
+        wantsLease = retriesWaitedFor.size() < 2 && !limit.mustStopWaiting();
+        return wantsLease ? limit.waitFor(wakeUp, POLL) : null;
     }
 
-    private @Nullable Step<V> loadHere(@Nullable StoreReply<V> answer) {
-        reply = answer;
-        withoutAsking(answer == null ? Reach.INSTANCE : Reach.FLEET);
-        Duration now = cache.scheduler().now();
+    private void loadHere(@Nullable StoreReply<V> reply) {
+        lastReply = reply;
+        withoutAsking(reply == null ? Visibility.INSTANCE : Visibility.FLEET);
+        Duration now = parts.scheduler().now();
         Backoff backoff = state.backoffAt(now);
         UnavailableException failure = backoff == null ? null : backoff.failure();
         if (backoff != null && failure != null && settings.properties().failFast()) {
-            return refuse(
-                    new UnavailableException(failure.reason(), backoff.retryAt().minus(now), failure.getCause()));
+            refuse(new UnavailableException(failure.reason(), backoff.retryAt().minus(now), failure.getCause()));
         }
-        return null;
     }
 
     private @Nullable Step<V> passGuard() {
         // A load inside another of this cache is covered by that one's permit, and would otherwise wait for it.
         Claim<?> enclosing = caller.enclosingLoad();
-        if (!settings.properties().guard() || (enclosing != null && enclosing.isLoading(cache, null))) {
+        if (!settings.properties().guard() || (enclosing != null && enclosing.isLoading(parts, null))) {
             return claim(false);
         }
         Limiter.Permit permit = flight.permit();
         if (permit == null) {
-            permit = cache.guard().limiter().request();
+            permit = parts.guard().limiter().request();
             flight.hold(permit);
         }
         if (!permit.turn.isDone()) {
@@ -175,52 +177,57 @@ final class Leader<V> {
                 queuedFor = queuedFor.plus(wait.atMost());
                 return wait;
             }
-            refuse(busy);
+            if (refuse(busy)) {
+                parts.entries().counts().limiterRefusals.increment();
+            }
         }
         if (flight.end.isDone()) {
             return null;
         }
-        UnavailableException open = cache.guard().askBreaker();
-        if (open != null) {
-            refuse(open);
+        UnavailableException open = parts.guard().askBreaker();
+        if (open != null && refuse(open)) {
+            parts.entries().counts().breakerRefusals.increment();
+            return null;
         }
-        return flight.end.isDone() && open != null ? null : claim(open == null);
+        return claim(open == null);
     }
 
     private boolean mayQueue(UnavailableException busy) {
         // The loads that have the permits may be queueing for this caller's connection.
-        boolean wouldJam = caller.holdsConnection() && cache.connections().areExhausted();
+        boolean couldDeadlock = caller.holdsConnection() && parts.connections().areExhausted();
         boolean isRefused = queuedFor.compareTo(LONGEST_QUEUE) >= 0 && limit.isFinal(busy);
-        return mayWait && !wouldJam && !isRefused && !limit.isOver();
+        return mayWait && !couldDeadlock && !isRefused && !limit.mustStopWaiting();
     }
 
-    /** Ends the flight, unless this caller goes on in spite of such a refusal. */
-    private @Nullable Step<V> refuse(UnavailableException refusal) {
-        try {
-            limit.refuse(refusal);
-        } catch (UnavailableException isFinal) {
-            Duration now = cache.scheduler().now();
-            Counts counts = cache.entries().counts();
-            if (refusal.reason() == Reason.BUSY) {
-                // A full limiter says nothing about the source's health, so it starts no backoff.
-                counts.limiterRefusals.increment();
-            } else if (state.backoffAt(now) == null) {
-                counts.breakerRefusals.add(refusal.reason() == Reason.BREAKER_OPEN ? 1 : 0);
-                state.backoff = Backoff.after(refusal, state.backoff, now);
-            }
-            flight.finish(new Flight.Failed(refusal));
+    /** Ends the flight and returns true, unless this caller goes on in spite of such a refusal. */
+    private boolean refuse(UnavailableException refusal) {
+        if (!limit.isFinal(refusal)) {
+            limit.warnOfPassing(refusal);
+            return false;
         }
-        return null;
+        Duration now = parts.scheduler().now();
+        // A full limiter says nothing about the source's health.
+        if (refusal.reason() != Reason.BUSY && state.backoffAt(now) == null) {
+            state.backoff = Backoff.after(refusal, state.backoff, now);
+        }
+        flight.finish(new Flight.Failed(refusal));
+        return true;
     }
 
     private Step<V> claim(boolean allowedByBreaker) {
         limit.stopWaiting();
-        HeldLease lease = flight.lease();
+        LeaseAttempt lease = flight.lease();
         if (lease != null) {
             lease.update();
         }
         Claim<V> claim = new Claim<>(
-                cache, state, settings, flight, caller.mayShare() ? reach : Reach.CALLER, caller.seesDataAsOf(), reply);
+                parts,
+                state,
+                settings,
+                flight,
+                caller.mayShare() ? visibility : Visibility.CALLER,
+                caller.seesDataAsOf(),
+                lastReply);
         claim.start(caller.enclosingLoad(), trigger, allowedByBreaker);
         return new Step.Load<>(claim);
     }

@@ -27,7 +27,7 @@ final class Leases<V> {
     private final DependencyState health;
     private final String instance = Long.toHexString(new SecureRandom().nextLong()) + "-";
     private final AtomicLong tries = new AtomicLong();
-    private final Set<HeldLease> open = ConcurrentHashMap.newKeySet();
+    private final Set<LeaseAttempt> open = ConcurrentHashMap.newKeySet();
     private volatile int score;
 
     Leases(String cache, Entries<V> entries) {
@@ -36,9 +36,9 @@ final class Leases<V> {
     }
 
     /** See {@link corral.cache.Slot#lock}. */
-    Lease lock(KeyState<V> state, ActiveSettings settings, Duration ttl) {
-        HeldLease lock = begin(state);
-        Store.Bid bid = new Store.Bid(lock.token(), ttl, false, false);
+    Lease lock(KeyState<V> state, ActiveSettings settings, Duration ttl, boolean mayQueue) {
+        LeaseAttempt lock = begin(state);
+        Store.Bid bid = new Store.Bid(lock.token(), ttl, mayQueue, false);
         lock.answered(stateOf(entries.ask(state, settings, Store.NO_ENTRY_WANTED, false, bid)));
         return lock;
     }
@@ -51,10 +51,11 @@ final class Leases<V> {
      */
     @Nullable
     StoreReply<V> ask(KeyState<V> state, ActiveSettings settings, Flight flight, long knownStamp, boolean takesOver) {
-        HeldLease lease = begin(state);
+        LeaseAttempt lease = begin(state);
         StoreReply<V> reply = null;
         try {
-            reply = entries.ask(state, settings, knownStamp, flight.floor != null, lease.bidFor(flight, takesOver));
+            reply = entries.ask(
+                    state, settings, knownStamp, flight.knownAfterFirstReply != null, lease.bidFor(flight, takesOver));
             return reply;
         } finally {
             lease.answered(stateOf(reply));
@@ -69,17 +70,17 @@ final class Leases<V> {
     }
 
     void renew() {
-        open.forEach(HeldLease::tick);
+        open.forEach(LeaseAttempt::tick);
     }
 
     /** Gives running loads a moment to land, then releases whatever is still held. */
     void drain() {
         Scheduler scheduler = entries.scheduler();
         Duration deadline = scheduler.now().plus(GRACE);
-        while (open.stream().anyMatch(HeldLease::isHeld) && scheduler.now().compareTo(deadline) < 0) {
+        while (open.stream().anyMatch(LeaseAttempt::isHeld) && scheduler.now().compareTo(deadline) < 0) {
             scheduler.sleep(RENEW_EVERY);
         }
-        open.forEach(HeldLease::close);
+        open.forEach(LeaseAttempt::close);
     }
 
     DependencyState health() {
@@ -102,9 +103,9 @@ final class Leases<V> {
         }
     }
 
-    private HeldLease begin(KeyState<V> state) {
-        String token = instance + tries.incrementAndGet() + (state.lastLoadWasEmpty ? RETRY : "");
-        HeldLease lease = new HeldLease(entries.store(), open, state.key, token);
+    private LeaseAttempt begin(KeyState<V> state) {
+        String token = instance + tries.incrementAndGet() + (state.lastLoadSharedNothing ? RETRY : "");
+        LeaseAttempt lease = new LeaseAttempt(entries.store(), open, state.key, token);
         open.add(lease);
         return lease;
     }

@@ -18,7 +18,7 @@ final class NearCache<V> {
     /** The heap that a key's state, its copy and Caffeine's own records take, apart from the text and the value. */
     private static final int OVERHEAD = 310;
 
-    final Marks marks = new Marks(Long.MIN_VALUE);
+    final ChangeTimes cacheWide = new ChangeTimes(Long.MIN_VALUE);
     private final Cache<String, KeyState<V>> states;
 
     /** The last time that this instance learnt of a change to a key which it no longer holds, or never held. */
@@ -37,7 +37,7 @@ final class NearCache<V> {
     }
 
     KeyState<V> open(String key) {
-        return states.get(key, absent -> new KeyState<>(key, marks, forgottenAt.get()));
+        return states.get(key, absent -> new KeyState<>(key, cacheWide, forgottenAt.get()));
     }
 
     /** Applies a change to one key, or notes that there was one if the key is not held. */

@@ -21,50 +21,59 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A read that has nothing to serve joins the key's {@link Flight}, and leads it if there is none. An invalidation
  * does not stop a flight. That flight still serves the reads that arrived before the invalidation, and all the later
- * ones share the next. However often a key is invalidated, it has one load at a time, and a read waits for two at most.
+ * ones share the next. So invalidations, however frequent, start no extra loads, and make a read wait for two at most.
  */
 final class Read<V> implements KeyView {
 
     /** After one load has thrown, the waiters share the next. After two, they stop queueing and each load. */
-    private static final int MOST_EMPTY_FLIGHTS = 2;
+    private static final int MOST_FRUITLESS_WAITS = 2;
 
-    final Collaborators<V> cache;
+    final EngineParts<V> parts;
     final KeyState<V> state;
     final ActiveSettings settings;
     final Caller<V> caller;
     final WaitLimit limit;
-    final Answer<V> answer;
+    final ResultBuilder<V> result;
     final Refresh<V> refresh;
-    private Decision.Rule rule = LayeredStrategy::decide;
+
+    /** Decides about each entry that this read meets. A strategy may give its own. */
+    Decision.Rule rule = LayeredStrategy::decide;
 
     private @Nullable Flight flight;
     private @Nullable Leader<V> leader;
     private Duration joinedAt = Duration.ZERO;
-    private int emptyFlights;
+    private int fruitlessWaits;
     private boolean hadSecondWait;
 
-    /** A flight's entry is for this read only if this admits it. It is fixed once the first flight has ended. */
-    private Validity.Floor floor;
+    /**
+     * This read takes only an entry that is stamped after these. Its first flight may learn of more from the store, and
+     * those are added. Later ones are not, or a busy writer would keep it waiting for ever.
+     */
+    private Validity.KnownInvalidations knownOnArrival;
 
-    private boolean floorIsFixed;
+    private boolean hasSeenAFlightEnd;
+
+    /** An invalidation that the store has yet to record has no time there, to compare another instance's entry with. */
+    private final boolean arrivedWithQueuedInvalidation;
 
     /** The copy that this read could serve, while it loads a newer one on its caller's thread. */
     private @Nullable Copy<V> refreshing;
 
     /** @param context the caller's, for a refresh in the background */
     Read(
-            Collaborators<V> cache,
+            EngineParts<V> parts,
             KeyState<V> state,
             ActiveSettings settings,
             Caller<V> caller,
             Supplier<Workers.Context> context) {
-        this.cache = cache;
+        this.parts = parts;
         this.state = state;
         this.settings = settings;
         this.caller = caller;
-        this.floor = state.floor();
-        this.limit = new WaitLimit(cache, properties(), caller, () -> refreshing != null || staleIfError() != null);
-        this.answer = new Answer<>(this);
+        this.arrivedWithQueuedInvalidation = parts.entries().changes().hasQueuedInvalidation(state.key);
+        this.knownOnArrival = state.knownInvalidations();
+        this.limit = new WaitLimit(parts, properties(), caller, () -> refreshing != null || staleIfError() != null);
+        this.result = new ResultBuilder<>(this);
         this.refresh = new Refresh<>(this, context);
     }
 
@@ -89,7 +98,7 @@ final class Read<V> implements KeyView {
         // The flight is the claim's now, and may outlive this read.
         handOver();
         try {
-            return answer.loaded(claim, claim.finish(caller, loadResult));
+            return result.loaded(claim, claim.finish(caller, loadResult));
         } catch (RuntimeException failure) {
             return recover(failure);
         }
@@ -112,7 +121,7 @@ final class Read<V> implements KeyView {
         if (old != null && outage && isWithin(old, properties().staleWhileRevalidate())) {
             return Lookup.stale(old);
         }
-        answer.waited |= old == null;
+        result.waited |= old == null;
         Copy<V> stale = outage ? staleIfError() : null;
         if (stale == null) {
             throw failure;
@@ -123,20 +132,16 @@ final class Read<V> implements KeyView {
     /** Gives up the flight that it leads, if it has not got as far as a claim. */
     private void leave() {
         if (leader != null) {
-            leader.flight.finish(new Flight.Abandoned());
+            leader.flight.finish(new Flight.LeaderLeft());
         }
         leader = null;
         flight = null;
     }
 
-    void serveBy(Decision.Rule strategysRule) {
-        rule = strategysRule;
-    }
-
     /** Whether the cache must be left out: its value is out of date for this caller, or is being loaded by it. */
     boolean bypassesCache() {
         Claim<?> enclosing = caller.enclosingLoad();
-        return !caller.mayUseCache() || (enclosing != null && enclosing.isLoading(cache, state.key));
+        return !caller.mayUseCache() || (enclosing != null && enclosing.isLoading(parts, state.key));
     }
 
     /** Like {@link #next}, for a strategy that leads flights in its own way. Returns null if this read is to lead. */
@@ -158,12 +163,12 @@ final class Read<V> implements KeyView {
     }
 
     Flight newFlight() {
-        return new Flight(state, caller.method(), caller.holdsConnection(), cache.connections());
+        return new Flight(state, caller.method(), caller.holdsConnection(), parts.connections());
     }
 
     private @Nullable Step<V> begin() {
         if (bypassesCache()) {
-            leadAlone().withoutAsking(Claim.Reach.CALLER);
+            leadPrivateFlight().withoutAsking(Claim.Visibility.CALLER);
             return null;
         }
         Copy<V> near = state.copy();
@@ -173,9 +178,9 @@ final class Read<V> implements KeyView {
 
     /** Returns null if the copy cannot be served, or if this read has become the leader of its refresh. */
     private @Nullable Step<V> serve(Copy<V> copy) {
-        answer.see(copy);
+        result.see(copy);
         Decision decision = rule.decide(this, copy).orElse(null);
-        if (decision == null || !answer.canUse(copy)) {
+        if (decision == null || !result.canUse(copy)) {
             return null;
         }
         leader = refresh.startIfDue(copy, decision.refresh());
@@ -188,16 +193,16 @@ final class Read<V> implements KeyView {
     }
 
     private @Nullable Step<V> join() {
-        joinedAt = cache.scheduler().now();
+        joinedAt = parts.scheduler().now();
         Backoff backoff = state.backoffAt(joinedAt);
-        boolean notWorthWaiting = emptyFlights >= MOST_EMPTY_FLIGHTS || (backoff != null && backoff.uncacheable());
-        if (limit.isOver() || notWorthWaiting || !caller.mayShare()) {
-            leadAlone();
+        boolean notWorthWaiting = fruitlessWaits >= MOST_FRUITLESS_WAITS || (backoff != null && backoff.uncacheable());
+        if (limit.mustStopWaiting() || notWorthWaiting || !caller.mayShare()) {
+            leadPrivateFlight();
             return null;
         }
         flight = state.flight();
         if (flight == null) {
-            takeOver(null);
+            tryToLead(null);
         }
         return null;
     }
@@ -209,10 +214,10 @@ final class Read<V> implements KeyView {
         if (leader != null) {
             return leader.next();
         }
-        if (limit.isOver()) {
-            leadAlone();
+        if (limit.mustStopWaiting()) {
+            leadPrivateFlight();
         } else if (mayBeWaitingForUs(current)) {
-            takeOver(current);
+            tryToLead(current);
         } else {
             return limit.waitFor(current.end, properties().waitLimit());
         }
@@ -220,28 +225,30 @@ final class Read<V> implements KeyView {
     }
 
     private boolean mayBeWaitingForUs(Flight current) {
-        // Ten transactions hold a pool of ten and read one key, whose loader is in the queue for an eleventh
-        // connection.
+        // Ten transactions hold a pool of ten, and wait for a key whose loader is queueing for an eleventh connection.
+        // That is a deadlock, unless one of them runs the load on the connection that it has.
         if (caller.holdsConnection() && current.mayBeQueueing()) {
             return true;
         }
         // One cached method hands a call of another to an executor and waits for it, and both have the same key.
+        // Nothing
+        // shows that this read is inside that load, so it stops waiting for a different method after lock-wait.
+        Duration waited = parts.scheduler().now().minus(joinedAt);
+        // One such takeover is enough. More would have two slow methods take the key from each other again and again.
         return !caller.method().equals(current.method)
-                && cache.scheduler()
-                                .now()
-                                .minus(joinedAt)
-                                .compareTo(properties().lockWait())
-                        >= 0;
+                && !current.isTakeover
+                && waited.compareTo(properties().lockWait()) >= 0;
     }
 
-    /** Leads the key's next flight, unless another read was quicker. The old flight's waiters then join the new one. */
-    private void takeOver(@Nullable Flight old) {
+    /** Leads the key's next flight, unless another read was quicker. If it replaces one, that one's waiters follow. */
+    private void tryToLead(@Nullable Flight old) {
         Flight mine = newFlight();
+        mine.isTakeover = old != null;
         flight = null;
         if (state.replaceFlight(old, mine)) {
             lead(mine);
             if (old != null) {
-                old.finish(new Flight.Abandoned());
+                old.finish(new Flight.LeaderLeft());
             }
         }
     }
@@ -249,25 +256,26 @@ final class Read<V> implements KeyView {
     private @Nullable Step<V> afterFlight(Flight ended) {
         leader = null;
         flight = null;
-        Validity.Floor afterFirstReply = ended.floor;
-        if (!floorIsFixed && afterFirstReply != null) {
-            floor = floor.max(afterFirstReply);
+        Validity.KnownInvalidations afterFirstReply = ended.knownAfterFirstReply;
+        if (!hasSeenAFlightEnd && afterFirstReply != null) {
+            knownOnArrival = knownOnArrival.max(afterFirstReply);
         }
-        floorIsFixed = true;
+        hasSeenAFlightEnd = true;
         Flight.End end = ended.end.join();
         if (end instanceof Flight.Failed failed && limit.isFinal(failed.failure())) {
             throw failed.failure();
         }
         refreshing = null;
-        emptyFlights += end instanceof Flight.Empty ? 1 : 0;
+        fruitlessWaits += end instanceof Flight.NothingToShare ? 1 : 0;
         return end instanceof Flight.Landed landed ? accept(landed.lookup()) : null;
     }
 
     private @Nullable Step<V> accept(Lookup landed) {
-        Copy<V> copy = answer.copyOf(landed);
+        Copy<V> copy = result.copyOf(landed);
         boolean found = landed.outcome() == Outcome.HIT;
-        answer.waited |= !found;
-        if (!floor.admits(copy)) {
+        result.waited |= !found;
+        boolean fromStore = found || landed.outcome() == Outcome.COLLAPSED;
+        if (!knownOnArrival.predate(copy) || (arrivedWithQueuedInvalidation && fromStore && !state.isValid(copy))) {
             // It was invalidated before this read arrived, which must now wait for a second load.
             if (!found && !hadSecondWait) {
                 hadSecondWait = true;
@@ -278,33 +286,33 @@ final class Read<V> implements KeyView {
         if (found) {
             return serve(copy);
         }
-        answer.see(copy);
-        if (!answer.canUse(copy)) {
-            emptyFlights++;
+        result.see(copy);
+        if (!result.canUse(copy)) {
+            fruitlessWaits++;
             return null;
         }
-        return sleptThroughPause(copy) ? null : new Step.Serve<>(Lookup.collapsed(copy));
+        return expiredLongAgo(copy) ? null : new Step.Serve<>(Lookup.collapsed(copy));
     }
 
     /** Whether a load's result is far older than any wait, as after a long pause of the process. */
-    boolean sleptThroughPause(Entry entry) {
+    boolean expiredLongAgo(Entry entry) {
         return remaining(entry).plus(properties().waitLimit()).isNegative();
     }
 
     /** Leads a flight that no other read can see. */
-    private Leader<V> leadAlone() {
+    private Leader<V> leadPrivateFlight() {
         return lead(newFlight()).withoutLease();
     }
 
     private Leader<V> lead(Flight mine) {
         flight = mine;
-        leader = new Leader<>(this, mine, Trigger.MISS, answer.seenStamp);
+        leader = new Leader<>(this, mine, Trigger.MISS, result.passedOverStamp);
         return leader;
     }
 
     private @Nullable Copy<V> staleIfError() {
-        Copy<V> near = state.copy();
-        return near != null && isWithin(near, settings.staleness().ifError()) && answer.canUse(near) ? near : null;
+        Copy<V> near = bypassesCache() ? null : state.copy();
+        return near != null && isWithin(near, settings.staleness().ifError()) && result.canUse(near) ? near : null;
     }
 
     @Override
@@ -314,19 +322,19 @@ final class Read<V> implements KeyView {
 
     @Override
     public Duration remaining(Entry entry) {
-        return entry.freshFor().minus(((Copy<?>) entry).age(cache.scheduler().now()));
+        return entry.freshFor().minus(((Copy<?>) entry).age(parts.scheduler().now()));
     }
 
     @Override
     public double random() {
-        return cache.scheduler().random();
+        return parts.scheduler().random();
     }
 
     @Override
     public boolean isFailing() {
         // The attempt that follows a backoff may not have ended yet.
         Backoff backoff =
-                state.backoffAt(cache.scheduler().now().minus(properties().waitLimit()));
+                state.backoffAt(parts.scheduler().now().minus(properties().waitLimit()));
         return backoff != null && backoff.failure() != null;
     }
 }

@@ -3,7 +3,6 @@ package corral.cache.internal;
 import corral.cache.CacheProperties;
 import corral.cache.Trigger;
 import corral.cache.UnavailableException;
-import corral.cache.strategy.LayeredStrategy;
 import java.time.Duration;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -27,20 +26,21 @@ final class Refresh<V> {
     @Nullable
     Leader<V> startIfDue(Copy<V> copy, @Nullable Trigger strategysReason) {
         Trigger trigger = strategysReason == null && read.state.isMarked(copy) ? Trigger.REFRESH : strategysReason;
-        if (trigger == null || read.answer.waited) {
+        if (trigger == null || read.result.waited) {
             return null;
         }
-        Read<V> behind = inBackground();
-        Flight flight = behind != null || canImproveOn(copy) ? newFlight(behind == null ? read : behind) : null;
+        Read<V> background = inBackground();
+        Flight flight =
+                background != null || canImproveOn(copy) ? newFlight(background == null ? read : background) : null;
         if (flight == null || (trigger == Trigger.REFRESH && !takeSparePermit(flight))) {
             return null;
         }
-        if (behind == null) {
+        if (background == null) {
             // The caller has a value to fall back on, so it waits for nobody else.
             return new Leader<>(read, flight, trigger, copy.stamp()).unlessFound(this::isNotDue, false);
         }
-        Leader<V> leader = new Leader<>(behind, flight, trigger, copy.stamp()).unlessFound(this::isNotDue, true);
-        runOnWorker(() -> new BlockingRead<>(behind).follow(leader), flight);
+        Leader<V> leader = new Leader<>(background, flight, trigger, copy.stamp()).unlessFound(this::isNotDue, true);
+        runOnWorker(() -> new BlockingRead<>(background).follow(leader), flight);
         return null;
     }
 
@@ -49,13 +49,13 @@ final class Refresh<V> {
     Read<V> inBackground() {
         Caller.Blocking<V> standIn =
                 read.properties().refresh() == CacheProperties.Refresh.BACKGROUND ? read.caller.inBackground() : null;
-        return standIn == null ? null : new Read<>(read.cache, read.state, read.settings, standIn, context);
+        return standIn == null ? null : new Read<>(read.parts, read.state, read.settings, standIn, context);
     }
 
     /** Makes a flight the key's, unless it has one or is backing off. */
     @Nullable
     Flight newFlight(Read<V> leader) {
-        if (tried || read.state.backoffAt(read.cache.scheduler().now()) != null || read.state.flight() != null) {
+        if (tried || read.state.backoffAt(read.parts.scheduler().now()) != null || read.state.flight() != null) {
             return null;
         }
         tried = true;
@@ -67,7 +67,7 @@ final class Refresh<V> {
     void runOnWorker(Runnable task, @Nullable Flight flight) {
         Runnable abandon = () -> {
             if (flight != null) {
-                flight.finish(new Flight.Abandoned());
+                flight.finish(new Flight.LeaderLeft());
             }
         };
         Runnable reporting = () -> {
@@ -78,7 +78,7 @@ final class Refresh<V> {
             }
         };
         Workers.Context callers = context.get();
-        boolean started = read.cache.workers().tryRun(() -> {
+        boolean started = read.parts.workers().tryRun(() -> {
             if (!callers.run(reporting)) {
                 abandon.run();
             }
@@ -91,9 +91,9 @@ final class Refresh<V> {
     /** The guard has counted an outage, and the log has it already. */
     void report(RuntimeException failure) {
         if (!(failure instanceof UnavailableException)) {
-            read.cache
+            read.parts
                     .warnings()
-                    .once("A refresh of cache '{}' threw, and has no caller to tell.", read.cache.name(), failure);
+                    .once("A refresh of cache '{}' threw, and has no caller to tell.", read.parts.name(), failure);
         }
     }
 
@@ -105,9 +105,9 @@ final class Refresh<V> {
 
     /** However many keys are marked, their refreshes leave the limiter a permit for misses. */
     private boolean takeSparePermit(Flight flight) {
-        Limiter.Permit spare = read.cache.guard().limiter().requestIfSpare();
+        Limiter.Permit spare = read.parts.guard().limiter().requestIfSpare();
         if (spare == null) {
-            flight.finish(new Flight.Abandoned());
+            flight.finish(new Flight.LeaderLeft());
             return false;
         }
         flight.hold(spare);
@@ -116,7 +116,8 @@ final class Refresh<V> {
 
     private boolean isNotDue(Copy<V> found) {
         return !read.state.isMarked(found)
-                && LayeredStrategy.decide(read, found)
+                && read.rule
+                        .decide(read, found)
                         .filter(decision -> decision.refresh() == null)
                         .isPresent();
     }

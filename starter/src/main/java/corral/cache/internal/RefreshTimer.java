@@ -15,27 +15,27 @@ final class RefreshTimer<V> {
 
     private record LastUse<V>(Caller.Blocking<V> loader, Workers.Context context, Duration at) {}
 
-    private final Collaborators<V> cache;
+    private final EngineParts<V> parts;
     private final Map<String, LastUse<V>> pinned = new ConcurrentHashMap<>();
     private final Cache<String, LastUse<V>> recent =
             Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
 
-    RefreshTimer(Collaborators<V> cache) {
-        this.cache = cache;
+    RefreshTimer(EngineParts<V> parts) {
+        this.parts = parts;
     }
 
     void pin(String key, Caller.Blocking<V> loader) {
         if (pinned.size() >= MAX_KEYS) {
             throw new IllegalArgumentException("A cache can have " + MAX_KEYS + " pinned keys.");
         }
-        pinned.put(key, new LastUse<>(loader, cache.workers().captureContext(), Duration.ZERO));
+        pinned.put(key, new LastUse<>(loader, parts.workers().captureContext(), Duration.ZERO));
     }
 
     void noteRead(String key, Caller<V> caller, Supplier<Workers.Context> context) {
         Caller.Blocking<V> loader = pinned.containsKey(key) ? null : caller.inBackground();
         if (loader != null) {
             recent.put(
-                    key, new LastUse<>(loader, context.get(), cache.scheduler().now()));
+                    key, new LastUse<>(loader, context.get(), parts.scheduler().now()));
         }
     }
 
@@ -44,14 +44,14 @@ final class RefreshTimer<V> {
             recent.invalidateAll();
             return;
         }
-        Duration idleSince = cache.scheduler().now().minus(settings.properties().idleTimeout());
+        Duration idleSince = parts.scheduler().now().minus(settings.properties().idleTimeout());
         recent.asMap().values().removeIf(use -> use.at().compareTo(idleSince) < 0);
         pinned.forEach((key, use) -> offer(key, use, settings));
         recent.asMap().forEach((key, use) -> offer(key, use, settings));
     }
 
     private void offer(String key, LastUse<V> use, ActiveSettings settings) {
-        Read<V> read = new Read<>(cache, cache.entries().near().open(key), settings, use.loader(), use::context);
+        Read<V> read = new Read<>(parts, parts.entries().near().open(key), settings, use.loader(), use::context);
         new StrategySlot<>(read, new BlockingRead<>(read)).tick();
     }
 }

@@ -30,7 +30,7 @@ final class StrategySlot<V> implements Slot {
     }
 
     private Read<V> read;
-    private BlockingRead<V> thread;
+    private BlockingRead<V> driver;
     private @Nullable Task task;
 
     /** The flight that the strategy is leading in {@link #share}, until a load takes charge of it. */
@@ -38,23 +38,23 @@ final class StrategySlot<V> implements Slot {
 
     private @Nullable Lookup loaded;
 
-    StrategySlot(Read<V> read, BlockingRead<V> thread) {
+    StrategySlot(Read<V> read, BlockingRead<V> driver) {
         this.read = read;
-        this.thread = thread;
+        this.driver = driver;
     }
 
     /** Has the strategy answer, and starts any refresh that is due. */
     Result<V> answer() {
         try {
             Lookup lookup = read.settings.strategy().get(this);
-            if (task == null && !read.answer.hasWaited(lookup)) {
-                Leader<V> ofMarked = read.refresh.startIfDue(read.answer.copyOf(lookup), null);
-                task = ofMarked == null ? null : new Task(() -> loaded = thread.follow(ofMarked), ofMarked.flight);
+            if (task == null && !read.result.hasWaited(lookup)) {
+                Leader<V> ofMarked = read.refresh.startIfDue(read.result.copyOf(lookup), null);
+                task = ofMarked == null ? null : new Task(() -> loaded = driver.follow(ofMarked), ofMarked.flight);
             }
             boolean here = task != null && read.refresh.inBackground() == null;
-            return read.answer.resultOf(here ? runTaskHere(lookup) : lookup);
+            return read.result.resultOf(here ? runTaskHere(lookup) : lookup);
         } catch (WaitIsOver over) {
-            return read.answer.resultOf(recompute(Trigger.MISS));
+            return read.result.resultOf(recompute(Trigger.MISS));
         } finally {
             runTaskOnWorker();
         }
@@ -72,7 +72,7 @@ final class StrategySlot<V> implements Slot {
 
     @Override
     public Optional<Entry> read() {
-        return see(read.cache.entries().read(read.state, read.settings));
+        return see(read.parts.entries().read(read.state, read.settings));
     }
 
     @Override
@@ -81,7 +81,8 @@ final class StrategySlot<V> implements Slot {
         while (lookup == null) {
             Flight flight = leading == null ? read.newFlight() : leading;
             leading = null;
-            lookup = thread.follow(new Leader<>(read, flight, trigger, 0).withoutAsking(Claim.Reach.FLEET_UNFENCED));
+            lookup = driver.follow(
+                    new Leader<>(read, flight, trigger, 0).withoutAsking(Claim.Visibility.FLEET_OVERWRITING));
         }
         loaded = lookup;
         return lookup;
@@ -89,18 +90,20 @@ final class StrategySlot<V> implements Slot {
 
     @Override
     public Lookup loadOnce(Decision.Rule rule) {
-        read.serveBy(rule);
-        return thread.loadOnce();
+        read.rule = rule;
+        return driver.loadOnce();
     }
 
     @Override
     public Lease lock(Duration ttl) {
-        return read.cache.leases().lock(read.state, read.settings, ttl);
+        return read.parts
+                .leases()
+                .lock(read.state, read.settings, ttl, read.parts.connections().areExhausted());
     }
 
     @Override
     public Lookup share(Supplier<Lookup> work) {
-        Step<V> step = thread.firstThatIsNoWait(read::nextAsFollower);
+        Step<V> step = driver.firstThatIsNoWait(read::nextAsFollower);
         return step instanceof Step.Serve<V> serve ? serve.lookup() : lead(read.handOver(), work);
     }
 
@@ -121,10 +124,10 @@ final class StrategySlot<V> implements Slot {
 
     @Override
     public void sleep(Duration duration) {
-        if (read.limit.isOver()) {
+        if (read.limit.mustStopWaiting()) {
             throw new WaitIsOver();
         }
-        thread.await(new CompletableFuture<>(), duration);
+        driver.await(new CompletableFuture<>(), duration);
     }
 
     @Override
@@ -149,7 +152,7 @@ final class StrategySlot<V> implements Slot {
 
     /** Runs the work as this flight. If the work loads, its claim ends the flight. */
     private Lookup lead(Flight flight, Supplier<Lookup> work) {
-        Flight.End end = new Flight.Abandoned();
+        Flight.End end = new Flight.LeaderLeft();
         leading = flight;
         try {
             Lookup lookup = work.get();
@@ -168,28 +171,28 @@ final class StrategySlot<V> implements Slot {
         try {
             planned.work().run();
         } catch (RuntimeException failure) {
-            return read.recover(failure, read.answer.copyOf(present));
+            return read.recover(failure, read.result.copyOf(present));
         }
         return loaded == null ? present : loaded;
     }
 
     private void runTaskOnWorker() {
         Task planned = task;
-        Read<V> behind = planned == null ? null : read.refresh.inBackground();
-        if (planned != null && behind != null) {
-            read = behind;
-            thread = new BlockingRead<>(behind);
-            behind.refresh.runOnWorker(planned.work(), planned.flight());
+        Read<V> background = planned == null ? null : read.refresh.inBackground();
+        if (planned != null && background != null) {
+            read = background;
+            driver = new BlockingRead<>(background);
+            background.refresh.runOnWorker(planned.work(), planned.flight());
         } else if (planned != null && planned.flight() != null) {
-            planned.flight().finish(new Flight.Abandoned());
+            planned.flight().finish(new Flight.LeaderLeft());
         }
     }
 
     private Optional<Entry> see(@Nullable Copy<V> copy) {
-        if (copy == null || !read.answer.canUse(copy)) {
+        if (copy == null || !read.result.canUse(copy)) {
             return Optional.empty();
         }
-        read.answer.see(copy);
+        read.result.see(copy);
         return Optional.of(copy);
     }
 }

@@ -4,15 +4,23 @@ import corral.cache.Cache;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A caller of the typed API. It knows nothing of transactions, except that it may hold a connection.
+ * A caller of the typed API. It does not wait for commits, but it may be in a transaction.
  *
- * @param loadsOnWorker a worker has none of the caller's connection
+ * @param handsLoadToWorker whether a miss is loaded on a worker, which has none of the caller's connection
  */
-record TypedCaller<V>(Cache.Loader<V> loader, boolean loadsOnWorker, boolean holdsConnection)
+record TypedCaller<V>(Cache.Loader<V> loader, boolean handsLoadToWorker, boolean holdsConnection, boolean mayHoldLocks)
         implements Caller.Blocking<V> {
 
-    static <V> TypedCaller<V> onWorker(Cache.Loader<V> loader) {
-        return new TypedCaller<>(loader, false, false);
+    static <V> TypedCaller<V> onThisThread(Cache.Loader<V> loader, Connections connections) {
+        return new TypedCaller<>(loader, false, connections.isHeldByThisThread(), connections.mayThisThreadHoldLocks());
+    }
+
+    static <V> TypedCaller<V> handingToWorker(Cache.Loader<V> loader) {
+        return new TypedCaller<>(loader, true, false, false);
+    }
+
+    static <V> TypedCaller<V> alreadyOnWorker(Cache.Loader<V> loader) {
+        return new TypedCaller<>(loader, false, false, false);
     }
 
     @Override
@@ -22,7 +30,7 @@ record TypedCaller<V>(Cache.Loader<V> loader, boolean loadsOnWorker, boolean hol
 
     @Override
     public Caller.Blocking<V> inBackground() {
-        return onWorker(loader);
+        return alreadyOnWorker(loader);
     }
 
     @Override

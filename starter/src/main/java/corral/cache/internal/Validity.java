@@ -11,44 +11,45 @@ import org.jspecify.annotations.Nullable;
  * load, but it is never too late. While the store is away, stamps and invalidations go on from the last time that was
  * seen there, in steps of 1, so they keep their order.
  *
- * <p>A put invalidates its own key, so its value is stamped just after that. It also carries the stamp of its data,
- * and is judged by that one in every other respect. Otherwise a put that was overtaken by a clear would survive it.
+ * <p>A put invalidates its own key, so its value has two stamps. One is from just after that, and is compared with
+ * the key's invalidations. The other is from when its writer began, and is compared with clears and refresh marks.
  */
-class Validity extends Marks {
+class Validity extends ChangeTimes {
 
     /** The last invalidations of a key and of its cache that were known at some moment. */
-    record Floor(long key, long cache) {
+    record KnownInvalidations(long key, long cache) {
 
-        boolean admits(Copy<?> copy) {
-            return admits(copy.stamp(), copy.dataStamp());
+        /** Whether both are earlier than the copy, so that they leave it valid. */
+        boolean predate(Copy<?> copy) {
+            return predate(copy.stamp(), copy.dataStamp());
         }
 
-        boolean admits(long stamp, long dataStamp) {
+        boolean predate(long stamp, long dataStamp) {
             return stamp > key && dataStamp > cache;
         }
 
-        Floor max(Floor other) {
-            return new Floor(Math.max(key, other.key), Math.max(cache, other.cache));
+        KnownInvalidations max(KnownInvalidations other) {
+            return new KnownInvalidations(Math.max(key, other.key), Math.max(cache, other.cache));
         }
     }
 
-    private final Marks cacheWide;
+    private final ChangeTimes cacheWide;
 
     /** The highest stamp or store time that has been seen or given out for this key. */
     private long latest;
 
     /** @param unknownUntil the last time that this instance dropped what it knew of a key, which may have been this one */
-    Validity(Marks cacheWide, long unknownUntil) {
+    Validity(ChangeTimes cacheWide, long unknownUntil) {
         super(unknownUntil);
         this.cacheWide = cacheWide;
     }
 
-    final Floor floor() {
-        return new Floor(invalidatedAt(), cacheWide.invalidatedAt());
+    final KnownInvalidations knownInvalidations() {
+        return new KnownInvalidations(invalidatedAt(), cacheWide.invalidatedAt());
     }
 
     final boolean isValid(Copy<?> copy) {
-        // This is floor().admits(copy), written out so that a hit allocates nothing.
+        // This is knownInvalidations().predate(copy), written out so that a hit allocates nothing.
         return copy.stamp() > invalidatedAt() && copy.dataStamp() > cacheWide.invalidatedAt();
     }
 
@@ -85,12 +86,12 @@ class Validity extends Marks {
         return wereKnownAt(time) && cacheWide.wereKnownAt(time);
     }
 
-    final synchronized void sawStamp(long stamp) {
+    final synchronized void stampLaterThan(long stamp) {
         latest = Math.max(latest, stamp);
     }
 
     /** Applies a change that the store did not record, to all that has been read or has started loading so far. */
-    final synchronized void advanceAlone(Change.Kind kind, Duration now) {
+    final synchronized void advanceLocally(Change.Kind kind, Duration now) {
         advance(kind, stampNow(), now);
     }
 }

@@ -10,15 +10,15 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * How long one read may wait for other loads. Normally that is until its deadline. But the load that it waits for may
- * itself be waiting for something that this caller holds, and two such cases are dealt with here, after {@code
- * lock-wait}. The third, a database connection, is in {@link Read}.
+ * itself be waiting for something that this caller holds. For a row lock, or the key of a load that this caller is
+ * inside, this class acts after {@code lock-wait}. For a database connection, {@link Read} acts at once.
  */
 final class WaitLimit {
 
     /** How often a caller that holds a connection looks whether the load has begun to queue for one. */
     private static final Duration POOL_CHECK = Duration.ofMillis(10);
 
-    private final Collaborators<?> cache;
+    private final EngineParts<?> parts;
     private final CacheProperties properties;
     private final Caller<?> caller;
     private final BooleanSupplier hasStaleAnswer;
@@ -28,19 +28,19 @@ final class WaitLimit {
     private Listener.@Nullable Span span;
 
     /** @param hasStaleAnswer whether the read has something to serve if it is refused */
-    WaitLimit(Collaborators<?> cache, CacheProperties properties, Caller<?> caller, BooleanSupplier hasStaleAnswer) {
-        this.cache = cache;
+    WaitLimit(EngineParts<?> parts, CacheProperties properties, Caller<?> caller, BooleanSupplier hasStaleAnswer) {
+        this.parts = parts;
         this.properties = properties;
         this.caller = caller;
         this.hasStaleAnswer = hasStaleAnswer;
-        this.deadline = cache.scheduler().now().plus(properties.waitLimit());
+        this.deadline = parts.scheduler().now().plus(properties.waitLimit());
     }
 
     /** Whether the caller must stop waiting, and load for itself. It throws instead if the deadline fails this call. */
-    boolean isOver() {
-        Duration now = cache.scheduler().now();
+    boolean mustStopWaiting() {
+        Duration now = parts.scheduler().now();
         if (interrupted || now.compareTo(deadline) >= 0) {
-            refuse(new UnavailableException(Reason.TIMED_OUT));
+            throwIfFinal(new UnavailableException(Reason.TIMED_OUT));
             return true;
         }
         if (firstWait == null || now.minus(firstWait).compareTo(properties.lockWait()) < 0) {
@@ -50,9 +50,9 @@ final class WaitLimit {
         // lets go of the load that it is inside. It can go on waiting, so a B that is merely slow still loads once.
         Claim<?> enclosing = caller.enclosingLoad();
         if (enclosing != null) {
-            enclosing.stepAsideWithEnclosing();
+            enclosing.releaseWaitersWithEnclosing();
         }
-        // This caller has updated a row, and the load selects that row for update. It cannot let go of the lock.
+        // This caller may have locked a row that the load needs. It cannot let go of that, so it loads for itself.
         return caller.mayHoldLocks();
     }
 
@@ -63,27 +63,31 @@ final class WaitLimit {
     }
 
     /** Throws the refusal if it is final. */
-    void refuse(UnavailableException refusal) {
+    void throwIfFinal(UnavailableException refusal) {
         if (isFinal(refusal)) {
             throw refusal;
         }
-        cache.warnings()
+        warnOfPassing(refusal);
+    }
+
+    void warnOfPassing(UnavailableException refusal) {
+        parts.warnings()
                 .once(
                         "A call of {} has met a limit of cache '{}', and goes on because fail-at-limits is off: {}.",
                         caller.method(),
-                        cache.name(),
+                        parts.name(),
                         refusal.getMessage());
     }
 
-    /** The step that waits for the future, cut short so that {@link #isOver} is asked in time. */
+    /** The step that waits for the future, cut short so that {@link #mustStopWaiting} is asked in time. */
     <V> Step.Wait<V> waitFor(CompletableFuture<?> until, Duration atMost) {
         caller.beforeWaiting();
-        Duration now = cache.scheduler().now();
+        Duration now = parts.scheduler().now();
         if (firstWait == null) {
             firstWait = now;
         }
         if (span == null) {
-            span = cache.listener().waiting();
+            span = parts.listener().waiting();
         }
         Duration nextCheck = caller.holdsConnection() ? POOL_CHECK : properties.lockWait();
         return new Step.Wait<>(until, Durations.min(Durations.min(atMost, nextCheck), timeLeft()));
@@ -98,11 +102,11 @@ final class WaitLimit {
     }
 
     Duration timeLeft() {
-        return deadline.minus(cache.scheduler().now());
+        return deadline.minus(parts.scheduler().now());
     }
 
     void restart() {
-        deadline = cache.scheduler().now().plus(properties.waitLimit());
+        deadline = parts.scheduler().now().plus(properties.waitLimit());
     }
 
     void interrupt() {

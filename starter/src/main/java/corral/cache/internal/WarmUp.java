@@ -25,14 +25,14 @@ final class WarmUp {
     private WarmUp() {}
 
     /** Returns how many keys were read within the limit. */
-    static int run(Collection<String> keys, Consumer<String> read, Duration limit, Collaborators<?> cache) {
-        Scheduler scheduler = cache.scheduler();
+    static int run(Collection<String> keys, Consumer<String> read, Duration limit, EngineParts<?> parts) {
+        Scheduler scheduler = parts.scheduler();
         List<String> shuffled = new ArrayList<>(keys);
         Collections.shuffle(shuffled, new Random(Double.doubleToLongBits(scheduler.random())));
         Queue<String> left = new ConcurrentLinkedQueue<>(shuffled);
         AtomicInteger warmed = new AtomicInteger();
         List<CompletableFuture<?>> threads = new ArrayList<>();
-        Workers.Context context = cache.workers().captureContext();
+        Workers.Context context = parts.workers().captureContext();
         Runnable readAll = () -> {
             for (String key = left.poll(); key != null; key = left.poll()) {
                 try {
@@ -43,9 +43,9 @@ final class WarmUp {
                 }
             }
         };
-        for (int i = 0; i < Math.min(cache.guard().limiter().limit(), MAX_THREADS); i++) {
+        for (int i = 0; i < Math.min(parts.guard().limiter().limit(), MAX_THREADS); i++) {
             threads.add(CompletableFuture.runAsync(() -> context.runAnyway(readAll), task -> {
-                if (!cache.workers().tryRun(task)) {
+                if (!parts.workers().tryRun(task)) {
                     throw new UnavailableException(UnavailableException.Reason.BUSY);
                 }
             }));

@@ -78,7 +78,8 @@ public final class Workers {
     /** Runs work that may take a round trip to the store, without blocking this thread. */
     public <T extends @Nullable Object> CompletableFuture<T> later(Context context, Supplier<T> work) {
         return CompletableFuture.supplyAsync(work, task -> queue(context, task))
-                .whenCompleteAsync((any, anyFailure) -> {}, callbacks -> runHostCode(context, callbacks));
+                .whenCompleteAsync(
+                        (any, anyFailure) -> {}, callbacks -> runHostCode(() -> context.runAnyway(callbacks)));
     }
 
     void queue(Context context, Runnable work) {
@@ -86,8 +87,8 @@ public final class Workers {
     }
 
     /** A method, or a callback on its result, may block. That must not hold up the queue that all async calls share. */
-    void runHostCode(Context context, Runnable code) {
-        if (!scheduler.tryRun(() -> context.runAnyway(code))) {
+    void runHostCode(Runnable code) {
+        if (!scheduler.tryRun(code)) {
             code.run();
         }
     }
@@ -117,7 +118,8 @@ public final class Workers {
 
     private void warn(Throwable thrown) {
         warnings.once(
-                "A TaskDecorator threw. Async calls go on without it, and refreshes in the background are skipped.",
+                "A TaskDecorator threw. An async method then runs without it, and its result is not cached."
+                        + " A refresh in the background is skipped.",
                 thrown);
     }
 }

@@ -1,4 +1,4 @@
-/** The engine. It is not API, and imports neither Spring, Redis nor Micrometer. Start reading at Engine. */
+/** The engine. It is not API, and imports neither Spring, Redis nor Micrometer. Start reading at Read. */
 @NullMarked
 package corral.cache.internal;
 

@@ -165,7 +165,6 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
                                 .formatted(other.engine().name(), name));
             }
         }
-        Engine.check(properties, configured.strategies());
         Engine<V> engine = new Engine<>(
                 name,
                 properties,

@@ -56,6 +56,14 @@ public final class ConnectionPools implements Connections, SmartInitializingSing
         return threadHasBoundResource();
     }
 
+    @Override
+    public boolean mayThisThreadHoldLocks() {
+        return TransactionSynchronizationManager.isActualTransactionActive()
+                && !TransactionSynchronizationManager.isCurrentTransactionReadOnly()
+                && TransactionSynchronizationManager.getResourceMap().values().stream()
+                        .noneMatch(resource -> BoundConnections.isOne(resource) && BoundConnections.isUnused(resource));
+    }
+
     /** A class of its own, because the host may not have Spring Boot's JDBC module. */
     private static final class Jdbc {
 

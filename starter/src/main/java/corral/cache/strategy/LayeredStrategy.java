@@ -27,16 +27,16 @@ public final class LayeredStrategy implements Strategy {
     /*
      * The concurrency argument.
      *
-     * One load. An instance runs one flight per key, and that flight loads only while it holds the fleet's lease.
+     * One load. An instance runs one flight per key, and that flight starts to load once it has the fleet's lease.
      * One script looks for a newer entry and takes the lease, and another stores the result and frees the lease, so
-     * the next holder always finds the value. A failed holder leaves a mark in place of its lease, so its waiters
-     * fail with it.
+     * the next holder always finds the value. Under fail-fast, a holder that meets an outage leaves "failed" in place of
+     * its lease, so the other instances' waiters fail with it.
      *
      * No stall. The lease is short and renewed, so it outlives a dead holder, or a load's deadline, by less than half
      * a second. Only Redis saying "taken" makes a flight wait; a refusal or silence lets it load alone. Every wait
      * ends at the request's deadline, and a request that has something to serve never waits for another.
      *
-     * No jam. A request that holds a database connection does not wait for a load that may be queueing for one. It takes
+     * No deadlock. A request that holds a database connection does not wait for a load that may be queueing for one. It takes
      * the flight over, and the lease too, which says whether its holder may be queueing.
      *
      * No old write. The lease only saves work; safety comes from the fence. In one script, Redis checks that the result

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import corral.cache.Result;
 import corral.support.Eventually;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 
 class LostChangesTest extends NodesTest {
@@ -27,6 +28,26 @@ class LostChangesTest extends NodesTest {
         awaitValue(b, "key", 1);
         assertThat(read(b, "other").waited()).isFalse();
         Eventually.until(() -> a.health().queuedChanges() == 0);
+    }
+
+    @Test
+    void promise20ARequestThatFollowsAQueuedClearGetsNoOlderEntryWhenRedisIsBack() {
+        a.redis.cut();
+        Runnable gate = source.closeGate();
+        var unused = readLater(a, "key");
+        source.awaitStarted(1);
+        source.letNewLoadsPass();
+        read(b, "key");
+        source.write("key");
+        assertThat(a.cache.clear()).isFalse();
+        CompletableFuture<Result<Integer>> afterTheClear = readLater(a, "key");
+        awaitWaiters(2);
+
+        a.redis.heal();
+        Eventually.until(() -> a.health().queuedChanges() == 0);
+        gate.run();
+
+        assertThat(afterTheClear.join().value()).isEqualTo(1);
     }
 
     @Test

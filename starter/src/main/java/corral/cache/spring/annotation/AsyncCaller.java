@@ -20,9 +20,13 @@ import reactor.util.context.ContextView;
  */
 final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
 
+    /** What was on the thread that called the method, which need not be the one that subscribes. */
+    private record Origin(Workers.Context context, @Nullable Claim<?> enclosingLoad) {}
+
     private final AsyncType type;
     private final FluxSink<Object> subscriber;
     private final @Nullable Claim<?> enclosingLoad;
+    private volatile boolean hadCallersPrefix;
     private volatile boolean streamed;
     private volatile @Nullable Throwable ownFailure;
 
@@ -35,13 +39,12 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
 
     /** Nothing happens before a subscription, nor before the call's early evictions are made. */
     static Object get(CacheableCall call, AsyncType type, AsyncWrites writes) {
-        Claim<?> calledFrom = Claim.running();
+        Origin origin = new Origin(call.cache().engine.workers().captureContext(), Claim.running());
         return type.fromFlux(
-                writes.done().thenMany(Flux.deferContextual(context -> answer(call, type, context, calledFrom))));
+                writes.done().thenMany(Flux.deferContextual(context -> answer(call, type, context, origin))));
     }
 
-    private static Flux<Object> answer(
-            CacheableCall call, AsyncType type, ContextView context, @Nullable Claim<?> calledFrom) {
+    private static Flux<Object> answer(CacheableCall call, AsyncType type, ContextView context, Origin origin) {
         ReactiveTransaction reactive = ReactiveTransaction.in(context);
         Result<Object> hit = reactive != null && reactive.hasWritten() ? null : call.plainHit();
         if (hit != null) {
@@ -62,14 +65,13 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
                 return put != null && fits ? Flux.fromIterable(type.elementsOf(put.get())) : run(call, type);
             }
         }
-        return Flux.create(subscriber -> read(call, type, subscriber, calledFrom));
+        return Flux.create(subscriber -> read(call, type, subscriber, origin));
     }
 
-    private static void read(
-            CacheableCall call, AsyncType type, FluxSink<Object> subscriber, @Nullable Claim<?> calledFrom) {
+    private static void read(CacheableCall call, AsyncType type, FluxSink<Object> subscriber, Origin origin) {
         Workers workers = call.cache().engine.workers();
-        Workers.Context context = workers.captureContext();
-        Claim<?> enclosing = calledFrom == null ? Claim.running() : calledFrom;
+        Workers.Context context = origin.context();
+        Claim<?> enclosing = origin.enclosingLoad() == null ? Claim.running() : origin.enclosingLoad();
         CompletableFuture<CacheableCall> narrowed = call.keys().size() == 1
                 ? CompletableFuture.completedFuture(call)
                 : workers.later(context, () -> call.narrowed(key -> true));
@@ -103,6 +105,7 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
     public CompletableFuture<@Nullable Object> startLoad(Claim<Object> claim) {
         CompletableFuture<@Nullable Object> value = new CompletableFuture<>();
         var unused = run(call, type)
+                .doFirst(() -> hadCallersPrefix = call.keys().stream().allMatch(CacheKey::hasThisThreadsPrefix))
                 .map(element -> type.hasMany() ? stream(element) : element)
                 .collectList()
                 .contextWrite(Context.of(subscriber.contextView()).put(Claim.class, claim))
@@ -115,12 +118,15 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
 
     @Override
     void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
-        if (filled.isStillTheKey()) {
+        if (hadCallersPrefix && filled.isStillTheKey()) {
             claim.complete(value);
             return;
         }
-        call.cache().warn("A result of {} is not kept, because its key had changed when the method ran.", call.name());
-        claim.abandon();
+        call.cache()
+                .warn(
+                        "A result of {} is not kept, because the method ran with another key or key prefix than its caller had.",
+                        call.name());
+        claim.discard();
     }
 
     @Override

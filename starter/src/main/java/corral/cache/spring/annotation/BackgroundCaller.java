@@ -101,12 +101,10 @@ final class BackgroundCaller extends MethodCaller implements Caller.Blocking<Obj
 
     @Override
     void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
-        // The prefix differs if it names the tenant, and no TaskDecorator has brought that to this thread.
-        if (filled.isStillTheKey()
-                && Objects.equals(filled.prefix(), filled.cache().settings.prefix())) {
+        if (filled.hasThisThreadsPrefix() && filled.isStillTheKey()) {
             claim.complete(value);
         } else {
-            claim.abandon();
+            claim.discard();
         }
     }
 

@@ -2,6 +2,7 @@ package corral.cache.spring.annotation;
 
 import corral.cache.internal.Engine;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +32,15 @@ record CacheKey(
 
     boolean accepts(@Nullable Object value) {
         return (operation == null || operation.accepts(value)) && cache.accepts(key, value);
+    }
+
+    /** False if the prefix names the caller's tenant, and nothing has brought that tenant to this thread. */
+    boolean hasThisThreadsPrefix() {
+        try {
+            return Objects.equals(prefix, cache.settings.prefix());
+        } catch (RuntimeException needsTheCallersThread) {
+            return false;
+        }
     }
 
     /**

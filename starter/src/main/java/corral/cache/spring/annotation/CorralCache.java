@@ -1,6 +1,7 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Result;
+import corral.cache.UnavailableException;
 import corral.cache.internal.Caller;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Workers;
@@ -21,14 +22,16 @@ import org.springframework.cache.support.SimpleValueWrapper;
  *
  * @param call the annotated call that uses it, if one does
  */
-record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
+record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements Cache {
 
     /** A {@link #putIfAbsent} is a read whose loader returns the given value. */
     private static final class Contender implements Caller.Blocking<Object> {
+        private final Transactions transactions;
         private final @Nullable Object value;
         private boolean won;
 
-        Contender(@Nullable Object value) {
+        Contender(Transactions transactions, @Nullable Object value) {
+            this.transactions = transactions;
             this.value = value;
         }
 
@@ -46,6 +49,17 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
         @Override
         public boolean failsAtLimits() {
             return false;
+        }
+
+        /** Its load needs no connection, so it too can take over from one that is queueing. */
+        @Override
+        public boolean holdsConnection() {
+            return true;
+        }
+
+        @Override
+        public boolean mayHoldLocks() {
+            return transactions.mayHoldLocks();
         }
     }
 
@@ -67,7 +81,14 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
         }
         Transaction transaction = named.transactions.current();
         ValueWrapper own = transaction == null ? null : transaction.find(named, text);
-        return ifFitting(own != null || named.transactions.hasChanged(named.engine, text) ? own : fresh(text));
+        if (own != null || named.transactions.hasChanged(named.engine, text)) {
+            return ifFitting(own);
+        }
+        ValueWrapper fresh = fresh(text);
+        if (fresh == null && transaction != null) {
+            transaction.missed(named.engine, text);
+        }
+        return ifFitting(fresh);
     }
 
     @Override
@@ -130,10 +151,12 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
             write(Write.eviction(named.engine, text));
             return;
         }
-        Duration now = named.engine.watch(text);
+        Duration now = named.engine.trackChanges(text);
         Duration madeAt = call == null ? now : call.started();
-        BooleanSupplier isUnchanged = named.transactions.current() == null ? () -> true : named.watch(value);
-        write(new Write(named.engine, text, new Write.Put(encoded, madeAt, isUnchanged)));
+        Transaction transaction = named.transactions.current();
+        BooleanSupplier isUnchanged = transaction == null ? () -> true : named.unchangedCheck(value);
+        Write.Kind kind = transaction == null ? Write.Kind.CHANGE : transaction.kindOfPut(named.engine, text);
+        write(new Write(named.engine, text, new Write.Put(encoded, kind, madeAt, isUnchanged)));
     }
 
     /**
@@ -153,8 +176,14 @@ record CorralCache(NamedCache named, @Nullable Call call) implements Cache {
             put(key, value);
             return null;
         }
-        Contender contender = new Contender(value);
-        Object kept = named.engine.read(text, contender).value();
+        Contender contender = new Contender(named.transactions, value);
+        Object kept;
+        try {
+            kept = named.engine.read(text, contender).value();
+        } catch (ThrowableWrapper | UnavailableException outageOfAnothersLoad) {
+            put(key, value);
+            return null;
+        }
         if (contender.won && transaction != null) {
             transaction.onRollback(Write.eviction(named.engine, text));
         }

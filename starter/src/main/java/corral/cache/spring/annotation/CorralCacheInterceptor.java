@@ -70,7 +70,7 @@ final class CorralCacheInterceptor extends CacheInterceptor {
         if (hit != null) {
             return method.wrap(hit.value());
         }
-        Call call = new Call(this, method, (ProxyMethodInvocation) invocation, target);
+        InterceptedCall call = new InterceptedCall(this, method, (ProxyMethodInvocation) invocation, target);
         try {
             // The call stands in for its target, which is how it reaches getOperationContext.
             return call.finish(execute(call, call, invocation.getMethod(), invocation.getArguments()));
@@ -82,7 +82,7 @@ final class CorralCacheInterceptor extends CacheInterceptor {
     @Override
     protected CacheOperationContext getOperationContext(
             CacheOperation operation, Method method, @Nullable Object[] args, Object target, Class<?> targetClass) {
-        Call call = (Call) target;
+        InterceptedCall call = (InterceptedCall) target;
         Operation context = new Operation(getCacheOperationMetadata(operation, method, targetClass), args, call);
         call.add(context);
         return context;
@@ -99,9 +99,9 @@ final class CorralCacheInterceptor extends CacheInterceptor {
 
         private final CacheOperationMetadata metadata;
         private final @Nullable Object[] givenArgs;
-        private final Call call;
+        private final InterceptedCall call;
 
-        private Operation(CacheOperationMetadata metadata, @Nullable Object[] args, Call call) {
+        private Operation(CacheOperationMetadata metadata, @Nullable Object[] args, InterceptedCall call) {
             super(metadata, args, call.target());
             this.metadata = metadata;
             this.givenArgs = args;

@@ -8,7 +8,7 @@ import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.core.PriorityOrdered;
 
-/** Replaces the interceptor that {@code @EnableCaching} makes. It comes first, because advice is made very early. */
+/** Replaces the interceptor that {@code @EnableCaching} makes. It is PriorityOrdered, because advice is made very early. */
 final class InterceptorSwap implements BeanPostProcessor, BeanFactoryAware, PriorityOrdered {
 
     private @Nullable BeanFactory beans;

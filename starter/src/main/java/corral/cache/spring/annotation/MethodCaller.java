@@ -24,15 +24,13 @@ abstract class MethodCaller implements Caller<Object> {
             if (filled.accepts(value)) {
                 keep(filled, i == 0 ? claim : claim.alsoFor(filled.engine(), filled.text()), value);
             } else if (i == 0) {
-                claim.withhold();
+                claim.discardAsUncacheable();
             }
         }
     }
 
     /** Ends one key's claim with a value that the key accepts. */
-    void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
-        claim.complete(value);
-    }
+    abstract void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value);
 
     @Override
     public Caller.@Nullable Blocking<Object> inBackground() {

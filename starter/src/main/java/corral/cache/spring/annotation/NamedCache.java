@@ -118,7 +118,7 @@ final class NamedCache {
      * Tells later whether the value is still as it is now. It matters only for entities: a flush gives them versions and
      * generated values, and saves whatever their caller has changed.
      */
-    BooleanSupplier watch(@Nullable Object value) {
+    BooleanSupplier unchangedCheck(@Nullable Object value) {
         if (!Sessions.holdEntities() || isImmutable(value)) {
             return () -> true;
         }

@@ -58,33 +58,33 @@ final class PendingLoads {
     /** @param key null for every key of the cache */
     void drop(Engine<?> cache, @Nullable String key) {
         if (key != null) {
-            abandon(loads.remove(new Key(cache, key)));
+            discard(loads.remove(new Key(cache, key)));
             return;
         }
         List.copyOf(loads.keySet()).stream()
                 .filter(each -> each.cache() == cache)
-                .forEach(each -> abandon(loads.remove(each)));
+                .forEach(each -> discard(loads.remove(each)));
     }
 
     void dropAll() {
-        List.copyOf(loads.keySet()).forEach(each -> abandon(loads.remove(each)));
+        List.copyOf(loads.keySet()).forEach(each -> discard(loads.remove(each)));
     }
 
-    /** Stops others from waiting for the commit. The values are still shared then. */
-    void stepAside() {
-        awaited.forEach(Claim::stepAside);
+    /** Stops others from waiting for the commit. The values are still published then. */
+    void releaseWaiters() {
+        awaited.forEach(Claim::releaseWaiters);
         awaited.clear();
     }
 
     /** After the commit. What was loaded beside a write to its key may be a state that was never committed. */
-    void share(PendingWrites writes) {
+    void publish(PendingWrites writes) {
         loads.forEach((key, load) -> {
             if (writes.covers(key.cache(), key.text())) {
-                load.claim().abandon();
+                load.claim().discard();
             } else if (load.isUnchanged().getAsBoolean()) {
-                load.claim().share();
+                load.claim().publish();
             } else {
-                load.claim().abandon();
+                load.claim().discard();
                 key.cache()
                         .warnings()
                         .once(
@@ -95,11 +95,11 @@ final class PendingLoads {
         loads.clear();
     }
 
-    private void abandon(@Nullable Load load) {
+    private void discard(@Nullable Load load) {
         if (load != null) {
             bytes -= load.bytes();
             awaited.remove(load.claim());
-            load.claim().abandon();
+            load.claim().discard();
         }
     }
 }

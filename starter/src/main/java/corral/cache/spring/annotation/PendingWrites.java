@@ -81,10 +81,10 @@ final class PendingWrites {
             if (cache.cleared && asOf == null) {
                 engine.clear();
             }
-            Duration sinceOwnClear = onlyOwnClear ? engine.now() : asOf;
+            Duration clearsAsOf = onlyOwnClear ? engine.now() : asOf;
             for (Write write : cache.byKey.values()) {
                 if (!cache.cleared || write.put() != null) {
-                    write.apply(asOf, sinceOwnClear);
+                    write.apply(asOf, clearsAsOf);
                 }
             }
         });

@@ -26,7 +26,7 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
         this.transactions = call.cache().transactions;
         this.transaction = transaction;
         this.seesOlderData = transaction != null || Sessions.holdEntities();
-        this.dataAsOf = seesOlderData ? transactions.seesDataSince() : null;
+        this.dataAsOf = seesOlderData ? transactions.dataAsOf() : null;
     }
 
     static @Nullable Object get(CacheableCall call) {
@@ -65,7 +65,7 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
                             call.name());
         }
         if (sawUnsavedChanges) {
-            claim.abandon();
+            claim.discard();
         } else if (transaction == null) {
             claim.complete(value);
         } else {
@@ -101,6 +101,6 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
     /** T1 has loaded key A and wants B, and T2 has loaded B and wants A. Neither would get to its commit. */
     @Override
     public void beforeWaiting() {
-        transactions.stepAsideFromLoads();
+        transactions.releaseWaiters();
     }
 }

@@ -4,7 +4,10 @@ import corral.cache.internal.Claim;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
 import java.time.Duration;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.transaction.TransactionDefinition;
@@ -17,8 +20,10 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  */
 final class Transaction implements TransactionSynchronization {
 
+    private static final int MAX_MISSED = 1000;
+
     /** The transaction that was suspended when this one began, if any. */
-    final @Nullable Transaction suspendedForThis;
+    final @Nullable Transaction suspendedOuter;
 
     /**
      * A suspended transaction whose connection is still in use. Beginning a transaction of another manager leaves the
@@ -33,8 +38,11 @@ final class Transaction implements TransactionSynchronization {
     private final PendingWrites writes = new PendingWrites();
     private final PendingWrites undo = new PendingWrites();
 
-    /** They are shared only when the enclosing transaction has committed too, so it holds them. */
+    /** With an enclosing transaction these are its loads, because they must wait for its commit too. */
     private final PendingLoads loads;
+
+    /** The keys for which {@code Cache.get} has found nothing. */
+    private final Set<Map.Entry<Engine<?>, String>> missed = new HashSet<>();
 
     private boolean suspended;
     private boolean ended;
@@ -42,12 +50,12 @@ final class Transaction implements TransactionSynchronization {
     /** @param began how old the data that it sees may be; null if that is not known, and then it shares no value */
     Transaction(
             Transactions transactions,
-            @Nullable Transaction suspendedForThis,
+            @Nullable Transaction suspendedOuter,
             @Nullable Transaction enclosing,
             ConnectionUse connection,
             @Nullable Duration began) {
         this.transactions = transactions;
-        this.suspendedForThis = suspendedForThis;
+        this.suspendedOuter = suspendedOuter;
         this.enclosing = enclosing;
         this.connection = connection;
         boolean readsUncommitted = Objects.equals(
@@ -108,17 +116,30 @@ final class Transaction implements TransactionSynchronization {
                             "Cache '{}' does not keep all that a transaction loads, because that must wait for the"
                                     + " commit and has reached 4 MB. A read-only transaction has no such limit.",
                             key.cache().name());
-            claim.abandon();
+            claim.discard();
         } else if (claim.hold(value)) {
-            loads.add(key, claim, key.cache().watch(value));
+            loads.add(key, claim, key.cache().unchangedCheck(value));
         }
     }
 
-    void stepAsideFromLoads() {
-        loads.stepAside();
+    void releaseWaiters() {
+        loads.releaseWaiters();
     }
 
     // Writing
+
+    void missed(Engine<?> cache, String key) {
+        if (missed.size() < MAX_MISSED) {
+            missed.add(Map.entry(cache, key));
+        }
+    }
+
+    Write.Kind kindOfPut(Engine<?> cache, String key) {
+        if (hasChanged(cache, key) || !missed.contains(Map.entry(cache, key))) {
+            return Write.Kind.CHANGE;
+        }
+        return readOnly ? Write.Kind.FILL : Write.Kind.FILL_OR_CHANGE;
+    }
 
     void write(Write write) {
         loads.drop(write.cache(), write.key());
@@ -175,7 +196,6 @@ final class Transaction implements TransactionSynchronization {
         transactions.completed(this);
         if (status != STATUS_COMMITTED) {
             forgetValues();
-            undo.apply(null);
         }
         end();
     }
@@ -187,6 +207,7 @@ final class Transaction implements TransactionSynchronization {
     private void forgetValues() {
         writes.forgetValues();
         loads.dropAll();
+        undo.apply(null);
     }
 
     private void end() {
@@ -199,7 +220,7 @@ final class Transaction implements TransactionSynchronization {
         }
         writes.apply(began);
         if (enclosing == null) {
-            loads.share(writes);
+            loads.publish(writes);
         }
     }
 }

@@ -53,12 +53,12 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
     @Override
     public void afterBegin(TransactionExecution execution, @Nullable Throwable failure) {
         if (failure == null && hasUnknownTransaction()) {
-            Claim.threadHasConnection(join(sessionsSeeDataSince()).connection.isHeld());
+            Claim.threadHasConnection(join(sessionDataAsOf()).connection.isHeld());
         }
     }
 
     void completed(Transaction transaction) {
-        innermost.set(transaction.suspendedForThis);
+        innermost.set(transaction.suspendedOuter);
         Claim.threadHasConnection(false);
     }
 
@@ -94,9 +94,9 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
 
     /** How old the data may be that a query on this thread returns. Null if that is not known. */
     @Nullable
-    Duration seesDataSince() {
+    Duration dataAsOf() {
         Transaction transaction = current();
-        return transaction == null ? sessionsSeeDataSince() : transaction.began();
+        return transaction == null ? sessionDataAsOf() : transaction.began();
     }
 
     /** Whether this thread holds a connection that its next query would use. */
@@ -112,22 +112,22 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
         return onThread().anyMatch(Transaction::mayHoldLocks);
     }
 
-    void stepAsideFromLoads() {
-        onThread().forEach(Transaction::stepAsideFromLoads);
+    void releaseWaiters() {
+        onThread().forEach(Transaction::releaseWaiters);
     }
 
-    private @Nullable Duration sessionsSeeDataSince() {
+    private @Nullable Duration sessionDataAsOf() {
         return Sessions.holdEntities() ? requestBegan.get() : scheduler.now();
     }
 
     private Stream<Transaction> onThread() {
-        return Stream.iterate(innermost.get(), Objects::nonNull, inner -> inner.suspendedForThis);
+        return Stream.iterate(innermost.get(), Objects::nonNull, inner -> inner.suspendedOuter);
     }
 
     private @Nullable Transaction firstInUse() {
         Transaction transaction = innermost.get();
         while (transaction != null && !transaction.isInUse()) {
-            transaction = transaction.suspendedForThis;
+            transaction = transaction.suspendedOuter;
         }
         return transaction;
     }

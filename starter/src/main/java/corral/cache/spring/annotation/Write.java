@@ -16,10 +16,23 @@ record Write(
         Engine<?> cache, @Nullable String key, @Nullable Put put) {
 
     /**
+     * Some code calls {@code get}, loads on a miss and calls {@code put}. If each of those puts invalidated its key, they
+     * would void each other for as long as their transactions overlapped, and a busy key would never be cached.
+     */
+    enum Kind {
+        /** The value may be new, so the put invalidates its key. */
+        CHANGE,
+        /** It follows a miss in a read-only transaction, and is stored as a load's result is. */
+        FILL,
+        /** It follows a miss in a transaction that may write. It is a change only if the cache has another value. */
+        FILL_OR_CHANGE
+    }
+
+    /**
      * @param madeAt when the method that returned the value was called
      * @param isUnchanged whether the object that was put is still as it was then
      */
-    record Put(Encoded value, Duration madeAt, BooleanSupplier isUnchanged) {}
+    record Put(Encoded value, Kind kind, Duration madeAt, BooleanSupplier isUnchanged) {}
 
     static Write eviction(Engine<?> cache, @Nullable String key) {
         return new Write(cache, key, null);
@@ -38,14 +51,19 @@ record Write(
      *
      * @param asOf see {@link Engine#put(String, Encoded, Duration, Duration)}
      */
-    void apply(@Nullable Duration asOf, @Nullable Duration sinceOwnClear) {
+    void apply(@Nullable Duration asOf, @Nullable Duration clearsAsOf) {
         if (key == null) {
             cache.clear();
             return;
         }
         try {
             if (put != null && put.isUnchanged().getAsBoolean()) {
-                cache.put(key, put.value(), asOf, sinceOwnClear);
+                boolean filled = put.kind() != Kind.CHANGE
+                        && asOf != null
+                        && cache.fill(key, put.value(), asOf, put.kind() == Kind.FILL);
+                if (!filled) {
+                    cache.put(key, put.value(), asOf, clearsAsOf);
+                }
                 return;
             }
         } catch (RuntimeException cannotDecode) {

@@ -155,6 +155,19 @@ class AsyncTest {
         assertThat(here.stream(id, inner).blockLast(Duration.ofSeconds(10))).isEqualTo(1);
     }
 
+    @Test
+    void theMethodHasItsCallersTenantWhoeverSubscribes() {
+        Shop.TENANT.set("acme");
+        try {
+            Mono<String> tenant = here.remote(id, Mono.fromCallable(Shop.TENANT::get));
+            Shop.TENANT.set("globex");
+
+            assertThat(tenant.block()).isEqualTo("acme");
+        } finally {
+            Shop.TENANT.remove();
+        }
+    }
+
     /** E3. */
     @Test
     void whatIsLoadedAfterTheCallerHasChangedItsArgumentIsNotKept() {

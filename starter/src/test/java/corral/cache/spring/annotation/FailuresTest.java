@@ -15,9 +15,11 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.cache.Cache;
 import org.springframework.dao.DataAccessResourceFailureException;
 import org.springframework.http.HttpHeaders;
 import org.springframework.web.reactive.function.client.WebClientResponseException;
@@ -298,6 +300,37 @@ class FailuresTest {
             fleet.heal();
         }
         Eventually.until(() -> there.price(id) == 200);
+    }
+
+    @Test
+    void aTransactionThatHasChangedAKeyIsNotGivenTheOldValueWhenItsLoadFails() {
+        here.price(id);
+        fleet.a.transaction().executeWithoutResult(status -> {
+            here.change(id, 200);
+            failWith(outage);
+
+            assertThatThrownBy(() -> here.price(id)).isSameAs(outage);
+        });
+    }
+
+    @Test
+    void putsAndEvictionsOfOneKeyDoNotDeadlockWhileRedisIsAway() {
+        Cache cache = fleet.a.cache("contended");
+        cache.put(id, 1);
+        fleet.network.cut();
+        try {
+            List<CompletableFuture<Boolean>> writers = Stream.<Runnable>of(
+                            () -> cache.put(id, 1), () -> cache.evict(id))
+                    .map(write -> Fleet.inBackground(() -> {
+                        IntStream.range(0, 20_000).forEach(i -> write.run());
+                        return true;
+                    }))
+                    .toList();
+
+            assertThat(Fleet.results(writers)).containsOnly(true);
+        } finally {
+            fleet.heal();
+        }
     }
 
     private void failWith(RuntimeException failure) {

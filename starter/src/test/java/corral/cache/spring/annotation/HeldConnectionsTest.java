@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -118,6 +119,51 @@ class HeldConnectionsTest {
         assertThat(Fleet.results(pool.results)).containsOnly(plain.join());
     }
 
+    @Test
+    void aPutIfAbsentDoesNotWaitForALoadThatNeedsItsConnection() {
+        FullPool pool = new FullPool(fleet.a, true);
+        CompletableFuture<Integer> plain = Fleet.inBackground(() ->
+                fleet.a.cache("things").get(id, () -> fleet.queries.price(fleet.a.jdbc(), id)));
+        pool.awaitQueue();
+
+        pool.runInAll(() -> fleet.a.cache("things").putIfAbsent(id, 100) == null);
+
+        assertThat(Fleet.results(pool.results)).containsOnlyOnce(true);
+        assertThat(plain.join()).isEqualTo(100);
+    }
+
+    @Test
+    void aTransactionDoesNotWaitForTheLockStrategysLock() {
+        fleet.a.cache("locked");
+        fleet.a
+                .bean(CacheOperations.class)
+                .change("locked", "a test", new CacheOperations.Switch("lock", null, null, null));
+        Supplier<Object> read = () -> fleet.a.cache("locked").get(id, () -> fleet.queries.price(fleet.a.jdbc(), id));
+        FullPool pool = new FullPool(fleet.a, true);
+        CompletableFuture<Object> plain = Fleet.inBackground(read);
+        pool.awaitQueue();
+
+        pool.run(0, read);
+
+        assertThat(pool.results.get(0).join()).isEqualTo(plain.join());
+        assertThat(fleet.a.clock().waiters()).isZero();
+    }
+
+    @Test
+    void twoMethodsWithOneKeyDoNotKeepTakingASlowLoadFromEachOther() {
+        Runnable release = fleet.queries.hold();
+        AtomicInteger calls = new AtomicInteger();
+        List<CompletableFuture<Integer>> herd =
+                fleet.herd(8, any -> calls.incrementAndGet() % 2 == 0 ? here.price(id) : here.syncPrice(id));
+        for (int round = 0; round < 3; round++) {
+            fleet.keepWaiting(herd, Duration.ofSeconds(3));
+        }
+        release.run();
+
+        assertThat(Fleet.results(herd)).containsOnly(100);
+        assertThat(fleet.queries.count(id)).isEqualTo(2);
+    }
+
     /** E9. */
     @Test
     void transactionsThatMayWriteShareOneSlowLoad() {
@@ -185,6 +231,28 @@ class HeldConnectionsTest {
 
         assertThat(waiter.join()).isEqualTo(200);
         assertThat(loader.join().join()).isEqualTo(200);
+    }
+
+    @Test
+    void aTypedCallerWhoseRowLockTheLoaderNeedsStopsWaiting() {
+        var typed = fleet.a.bean(Corral.class).cache("typed in transactions", Integer.class);
+        Supplier<Integer> read = () -> typed.get(
+                id,
+                key -> fleet.a
+                        .jdbc()
+                        .queryForObject("SELECT price FROM item WHERE id = ? FOR SHARE", Integer.class, id));
+
+        CompletableFuture<Integer> waiter =
+                Fleet.inBackground(() -> fleet.a.transaction().execute(status -> {
+                    fleet.a.jdbc().update("UPDATE item SET price = 200 WHERE id = ?", id);
+                    var unused = Fleet.inBackground(read);
+                    Eventually.until(() -> typed.inspect(id).leased());
+                    return read.get();
+                }));
+        Eventually.until(() -> fleet.a.clock().waiters() > 0);
+        fleet.advance(Duration.ofSeconds(2));
+
+        assertThat(waiter.join()).isEqualTo(200);
     }
 
     /** The cache "patient" would wait an hour for a commit. */

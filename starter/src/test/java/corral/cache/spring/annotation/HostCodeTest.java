@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Mono;
 
 /** E7: the host's own code throws in the middle of a call, and no flight, lease or permit is left behind. */
 class HostCodeTest {
@@ -46,6 +47,16 @@ class HostCodeTest {
         assertThat(here.future(id).join()).isEqualTo(200);
         assertNothingIsHeld("later");
         assertNothingIsHeld("prices");
+    }
+
+    @ParameterizedTest
+    @EnumSource(names = {"DECORATING", "DECORATED_BEFORE"})
+    void whatAnAsyncMethodLoadsWithoutItsCallersContextIsNotKept(Fault fault) {
+        faults.now = fault;
+        assertThat(here.remote(id, Mono.just("for no tenant")).block()).isEqualTo("for no tenant");
+        faults.now = null;
+
+        assertThat(here.remote(id, Mono.just("for the tenant")).block()).isEqualTo("for the tenant");
     }
 
     /** A refresh without its caller's context could load another tenant's value, so there is none. */

@@ -225,6 +225,26 @@ class HostSettingsTest {
     }
 
     @Test
+    void anAsyncMethodThatRunsWithoutTheTenantOfItsPrefixIsNotCached() {
+        host.withBean(
+                        RedisCacheConfiguration.class,
+                        () -> RedisCacheConfiguration.defaultCacheConfig()
+                                .computePrefixWith(name -> Shop.TENANT.get() + ":" + name))
+                .run(context -> {
+                    Catalogue catalogue = context.getBean(Catalogue.class);
+                    assertThat(catalogue.future("a").join())
+                            .isEqualTo(catalogue.future("a").join());
+                    Shop.TENANT.set("acme");
+                    try {
+                        assertThat(catalogue.future("a").join())
+                                .isNotEqualTo(catalogue.future("a").join());
+                    } finally {
+                        Shop.TENANT.remove();
+                    }
+                });
+    }
+
+    @Test
     void anExpiryThatWasMeantForCaffeineHolds() {
         host.withPropertyValues("spring.cache.caffeine.spec=maximumSize=10,expireAfterWrite=5s")
                 .run(context -> assertThat(properties(context, "one").ttl()).hasSeconds(5));

@@ -62,6 +62,11 @@ public final class SimulatedHost {
             public boolean isHeldByThisThread() {
                 return ConnectionPools.threadHasBoundResource();
             }
+
+            @Override
+            public boolean mayThisThreadHoldLocks() {
+                return isHeldByThisThread();
+            }
         };
         Outages outages = new Outages(List.of());
         return new Engine<>(

@@ -11,6 +11,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -287,6 +289,37 @@ class TransactionsTest {
         });
 
         assertThat(fleet.a.cache("bulk").get(id, String.class)).isEqualTo(rival ? null : "refilled");
+    }
+
+    /** Each pair of calls is a get that misses and a put, as code without annotations makes them. */
+    @ParameterizedTest
+    @ValueSource(booleans = {true, false})
+    void overlappingTransactionsThatMissAndPutFillTheKey(boolean readOnly) {
+        inOverlappingTransactions(readOnly, 100, readOnly ? 101 : 100);
+
+        assertThat(fleet.a.cache("things").get(id, Integer.class)).isEqualTo(100);
+    }
+
+    @Test
+    void aPutThatFollowsAMissStillReplacesADifferentValue() {
+        inOverlappingTransactions(false, 100, 200);
+
+        assertThat(fleet.a.cache("things").get(id, Integer.class)).isEqualTo(200);
+        Eventually.until(() -> fleet.b.cache("things").get(id, Integer.class) == 200);
+    }
+
+    private void inOverlappingTransactions(boolean readOnly, int firstToCommit, int second) {
+        BiConsumer<Fleet.Instance, Supplier<Integer>> missAndPut =
+                (instance, load) -> (readOnly ? instance.readOnlyTransaction() : instance.transaction())
+                        .executeWithoutResult(status -> {
+                            assertThat(instance.cache("things").get(id)).isNull();
+                            instance.cache("things").put(id, load.get());
+                        });
+        missAndPut.accept(fleet.a, () -> {
+            CompletableFuture.runAsync(() -> missAndPut.accept(fleet.b, () -> firstToCommit), Fleet.THREADS)
+                    .join();
+            return second;
+        });
     }
 
     /** E4. */

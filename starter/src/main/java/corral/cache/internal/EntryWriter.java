@@ -6,7 +6,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Stores values, whether they were loaded or put. The near cache and the store each apply {@link Validity}'s rule. */
-record Writes<V>(Entries<V> entries, Leases<V> leases) {
+record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
 
     /** Throws whatever the codec throws, or IllegalArgumentException for a value that is too large. */
     Encoded encode(@Nullable V value, ActiveSettings settings) {
@@ -31,7 +31,11 @@ record Writes<V>(Entries<V> entries, Leases<V> leases) {
      * @param lease if it is still held, the write ends it, and lands only if the store agrees that it was held
      */
     boolean store(
-            KeyState<V> state, StoredEntry entry, boolean fenced, @Nullable HeldLease lease, ActiveSettings settings) {
+            KeyState<V> state,
+            StoredEntry entry,
+            boolean fenced,
+            @Nullable LeaseAttempt lease,
+            ActiveSettings settings) {
         String token = lease != null && lease.isHeld() ? lease.token() : null;
         Store.Written written;
         try {
@@ -50,10 +54,10 @@ record Writes<V>(Entries<V> entries, Leases<V> leases) {
         StoreReply<V> present =
                 lost || verdict == Verdict.OUTDATED ? entries.ask(state, settings, 0, true, null) : null;
         if (lease != null && token != null) {
-            lease.end();
+            lease.forget();
             boolean hasSuccessor = present != null
                     && (present.copy() != null || present.snapshot().holder() != Store.Holder.NOBODY);
-            if (!(lease.wasOffered() && lost && hasSuccessor)) {
+            if (!(lease.allowedTakeover() && lost && hasSuccessor)) {
                 leases.count(!lost);
             }
         }
@@ -67,25 +71,26 @@ record Writes<V>(Entries<V> entries, Leases<V> leases) {
      * the second put to arrive finds the key invalidated since its writer began, so it only evicts.
      *
      * @param asOf when the writer began, or null if its value is current by definition
-     * @param sinceOwnClear the same, or else the end of a clear that the writer made itself
+     * @param clearsAsOf a clear since this time voids the put. It is {@code asOf}, unless the writer cleared the cache
+     *     itself, and then it is the end of that clear
      * @throws RuntimeException from the codec, before anything has changed
      */
     boolean put(
             KeyState<V> state,
             Encoded value,
             @Nullable Duration asOf,
-            @Nullable Duration sinceOwnClear,
+            @Nullable Duration clearsAsOf,
             ActiveSettings settings) {
         long stamp = Long.MAX_VALUE;
         long dataStamp = StoredEntry.SAME_AS_STAMP;
         boolean storeIsAway = false;
-        if (asOf != null && sinceOwnClear != null) {
+        if (asOf != null && clearsAsOf != null) {
             StoreReply<V> reply = entries.askForTimes(state, settings);
             stamp = state.stampAsOf(asOf, reply);
-            dataStamp = state.stampAsOf(sinceOwnClear, reply);
+            dataStamp = state.stampAsOf(clearsAsOf, reply);
             // The store has forgotten any invalidation that is older than an entry can be.
             boolean tooOldToTell = now().minus(asOf).compareTo(settings.longestLife()) >= 0;
-            if (tooOldToTell || !state.floor().admits(stamp, dataStamp)) {
+            if (tooOldToTell || !state.knownInvalidations().predate(stamp, dataStamp)) {
                 return entries.changes().send(Kind.INVALIDATED, state.key) != null;
             }
             storeIsAway = reply == null;
@@ -94,7 +99,9 @@ record Writes<V>(Entries<V> entries, Leases<V> leases) {
         // Decoded first, so that a value which cannot be read back is refused before the store has it.
         Copy<V> copy = new Copy<>(entry, now(), entries.codec(), settings);
         Store.Recorded recorded = storeIsAway ? null : entries.changes().sendPut(state.key, entry, stamp, settings);
-        long storedAs = recorded == null ? putAlone(state, stamp) : recorded.previous() < stamp ? recorded.at() + 1 : 0;
+        long storedAs = recorded == null
+                ? entries.changes().putLocally(state.key, stamp)
+                : recorded.previous() < stamp ? recorded.at() + 1 : 0;
         if (storedAs > 0 && (recorded == null || entries.changes().trustsStore(state.key))) {
             keep(state, new Copy<>(copy, storedAs), recorded != null);
             entries.counts().puts.increment();
@@ -107,18 +114,9 @@ record Writes<V>(Entries<V> entries, Leases<V> leases) {
         boolean kept = entries.near().keep(state, copy);
         if (isInStore) {
             // Only now, because a read that knows the stamp no longer asks the store for this entry.
-            state.knownStamp = copy.stamp();
+            state.lastStoreStamp = copy.stamp();
         }
         return kept;
-    }
-
-    /** Does on this instance what the store would have done. Returns the value's stamp, or 0 if it only evicts. */
-    private long putAlone(KeyState<V> state, long stamp) {
-        synchronized (state) {
-            boolean valid = state.invalidatedAt() < stamp;
-            entries.changes().enqueue(Kind.INVALIDATED, state.key);
-            return valid ? state.stampNow() : 0;
-        }
     }
 
     private Duration now() {

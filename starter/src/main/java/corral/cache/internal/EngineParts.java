@@ -4,10 +4,10 @@ import corral.cache.Scheduler;
 import java.util.Set;
 
 /** The objects that every read of one cache shares. */
-record Collaborators<V>(
+record EngineParts<V>(
         String name,
         Entries<V> entries,
-        Writes<V> writes,
+        EntryWriter<V> writer,
         Leases<V> leases,
         Guard guard,
         Set<Claim<V>> openClaims,

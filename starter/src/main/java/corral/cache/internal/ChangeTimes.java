@@ -3,7 +3,7 @@ package corral.cache.internal;
 import java.time.Duration;
 
 /** When one key, or a whole cache, was last invalidated and last marked for refresh. The times only move forward. */
-class Marks {
+class ChangeTimes {
 
     // On the store's clock.
     private volatile long invalidatedAt;
@@ -12,7 +12,7 @@ class Marks {
     /** When this instance last learnt of such a change, on its own clock in nanoseconds. */
     private volatile long learntAt;
 
-    Marks(long learntAt) {
+    ChangeTimes(long learntAt) {
         this.learntAt = learntAt;
     }
 

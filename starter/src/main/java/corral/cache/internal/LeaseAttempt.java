@@ -7,13 +7,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 
 /** One try at a lease, from before it is asked for until it ends. */
-final class HeldLease implements Lease {
+final class LeaseAttempt implements Lease {
 
     /** How long a dead holder keeps others waiting. */
     static final Duration TTL = Duration.ofMillis(450);
 
     private final Store store;
-    private final Set<HeldLease> open;
+    private final Set<LeaseAttempt> open;
     private final String key;
     private final String token;
     private final AtomicBoolean ended = new AtomicBoolean();
@@ -23,7 +23,7 @@ final class HeldLease implements Lease {
     private volatile @Nullable Flight flight;
 
     private volatile boolean justTaken = true;
-    private volatile boolean lapsed;
+    private volatile boolean leftToRunOut;
 
     /** Whether the store was last told, and whether it was ever told, that the load may be queueing for a connection. */
     private volatile boolean saysQueueing;
@@ -31,7 +31,7 @@ final class HeldLease implements Lease {
     private volatile boolean everSaidQueueing;
 
     /** @param open the cache's open leases, among which this one is until it ends */
-    HeldLease(Store store, Set<HeldLease> open, String key, String token) {
+    LeaseAttempt(Store store, Set<LeaseAttempt> open, String key, String token) {
         this.store = store;
         this.open = open;
         this.key = key;
@@ -51,7 +51,7 @@ final class HeldLease implements Lease {
     /** Renewals start now, because a slow reply could otherwise use up the lease. */
     Store.Bid bidFor(Flight leader, boolean takesOver) {
         flight = leader;
-        return new Store.Bid(token, TTL, say(leader.wouldQueue()), takesOver);
+        return new Store.Bid(token, TTL, advertise(leader.wouldQueue()), takesOver);
     }
 
     String token() {
@@ -61,7 +61,7 @@ final class HeldLease implements Lease {
     void answered(State answer) {
         state = answer;
         if (answer != State.GRANTED) {
-            end();
+            forget();
         }
     }
 
@@ -70,7 +70,7 @@ final class HeldLease implements Lease {
     }
 
     /** Whether it has told other instances that they may take it, so that its loss is no sign of trouble. */
-    boolean wasOffered() {
+    boolean allowedTakeover() {
         return everSaidQueueing;
     }
 
@@ -86,14 +86,14 @@ final class HeldLease implements Lease {
     }
 
     /** Stops renewing it, but does not free it, so that a load which is only just late can still store its result. */
-    void lapse() {
-        lapsed = true;
+    void stopRenewing() {
+        leftToRunOut = true;
         open.remove(this);
     }
 
     /** Frees it without waiting for the store's reply. */
-    void giveUp() {
-        if (!lapsed && end() && state == State.GRANTED) {
+    void releaseWithoutWaiting() {
+        if (!leftToRunOut && forget() && state == State.GRANTED) {
             store.renew(key, token, Duration.ZERO, false);
         }
     }
@@ -101,7 +101,7 @@ final class HeldLease implements Lease {
     /** @param failedFor how long the fleet's waiters are to be told that the load failed */
     void release(Duration failedFor) {
         try {
-            if (end() && state == State.GRANTED) {
+            if (forget() && state == State.GRANTED) {
                 store.release(key, token, failedFor);
             }
         } catch (StoreException away) {
@@ -110,7 +110,7 @@ final class HeldLease implements Lease {
     }
 
     /** Forgets it, and returns whether it was still open. */
-    boolean end() {
+    boolean forget() {
         open.remove(this);
         return !ended.getAndSet(true);
     }
@@ -120,12 +120,12 @@ final class HeldLease implements Lease {
         if (leader != null) {
             boolean queueing = leader.wouldQueue();
             if (evenIfUnchanged || queueing != saysQueueing) {
-                store.renew(key, token, TTL, say(queueing));
+                store.renew(key, token, TTL, advertise(queueing));
             }
         }
     }
 
-    private boolean say(boolean queueing) {
+    private boolean advertise(boolean queueing) {
         saysQueueing = queueing;
         if (queueing) {
             everSaidQueueing = true;

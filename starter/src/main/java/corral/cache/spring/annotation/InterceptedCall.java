@@ -19,7 +19,7 @@ import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrap
 import org.springframework.util.ObjectUtils;
 
 /** One call of an annotated method. Spring invokes it where it would invoke the method. */
-final class Call implements CacheOperationInvoker, TargetClassAware {
+final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
 
     private final CorralCacheInterceptor interceptor;
     private final CachedMethod method;
@@ -30,12 +30,14 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
     private @Nullable Boolean readsThroughEngine;
     private final @Nullable AsyncWrites writes;
 
-    /** When the method was run for Spring, and how old the data that it saw may be. Null if that is not known. */
+    /** When the method was started, if Spring is to put its result. */
     private Duration started = Duration.ZERO;
 
+    /** How old the data may be that the method then saw. Null if that is not known, and then its puts only evict. */
     private @Nullable Duration asOf;
 
-    Call(CorralCacheInterceptor interceptor, CachedMethod method, ProxyMethodInvocation invocation, Object target) {
+    InterceptedCall(
+            CorralCacheInterceptor interceptor, CachedMethod method, ProxyMethodInvocation invocation, Object target) {
         this.interceptor = interceptor;
         this.method = method;
         this.invocation = invocation;
@@ -82,7 +84,7 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
         }
     }
 
-    /** Two annotations may put the result in one entry. The second put would take the first for a rival's. */
+    /** Two annotations may put the result in one entry. The second put would see the first as someone else's, and evict. */
     synchronized boolean isFirstPut(NamedCache cache, String key) {
         return puts.add(List.of(cache, key));
     }
@@ -99,7 +101,7 @@ final class Call implements CacheOperationInvoker, TargetClassAware {
     public @Nullable Object invoke() {
         List<CacheKey> keys = Boolean.TRUE.equals(readsThroughEngine) ? keys() : List.of();
         if (keys.isEmpty()) {
-            asOf = interceptor.transactions().seesDataSince();
+            asOf = interceptor.transactions().dataAsOf();
             started = interceptor.transactions().now();
             return proceed();
         }

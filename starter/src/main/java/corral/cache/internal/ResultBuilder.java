@@ -9,7 +9,7 @@ import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /** Collects what a {@link Read} meets on its way, and makes its {@link Result}. */
-final class Answer<V> {
+final class ResultBuilder<V> {
 
     private final Read<V> read;
 
@@ -17,7 +17,7 @@ final class Answer<V> {
     boolean waited;
 
     /** Of the last copy that the read looked at. */
-    long seenStamp;
+    long passedOverStamp;
 
     private boolean foundExpired;
 
@@ -26,12 +26,12 @@ final class Answer<V> {
 
     private @Nullable V value;
 
-    Answer(Read<V> read) {
+    ResultBuilder(Read<V> read) {
         this.read = read;
     }
 
     void see(Copy<V> copy) {
-        seenStamp = copy.stamp();
+        passedOverStamp = copy.stamp();
         foundExpired |= !read.isFresh(copy);
     }
 
@@ -60,7 +60,7 @@ final class Answer<V> {
         return new Result<>(
                 valueOf(copy),
                 hasWaited && lookup.outcome() == Outcome.HIT ? Outcome.COLLAPSED : lookup.outcome(),
-                copy.age(read.cache.scheduler().now()),
+                copy.age(read.parts.scheduler().now()),
                 reusable ? copy.freshFor() : Duration.ZERO,
                 reusable ? read.settings.staleness() : Staleness.NONE,
                 foundExpired,
@@ -74,14 +74,14 @@ final class Answer<V> {
         };
     }
 
-    @SuppressWarnings("unchecked") // A strategy can only return an entry that this cache gave it.
+    @SuppressWarnings("unchecked") // A strategy can only return an entry that this parts gave it.
     Copy<V> copyOf(Lookup lookup) {
         return (Copy<V>) lookup.entry();
     }
 
     private @Nullable V valueOf(Copy<V> copy) {
         if (decoded != copy) {
-            value = copy.value(read.cache.entries().codec());
+            value = copy.value(read.parts.entries().codec());
             decoded = copy;
         }
         return value;
