@@ -85,7 +85,9 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
         long dataStamp = StoredEntry.SAME_AS_STAMP;
         boolean storeIsAway = false;
         if (asOf != null && clearsAsOf != null) {
-            StoreReply<V> reply = entries.askForTimes(state, settings);
+            // If we have followed this key since before the writer began, its stamp needs no round trip.
+            boolean isFollowed = state.lastStoreStamp != 0 && state.isUnchangedSince(asOf);
+            StoreReply<V> reply = isFollowed ? null : entries.askForTimes(state, settings);
             stamp = state.stampAsOf(asOf, reply);
             dataStamp = state.stampAsOf(clearsAsOf, reply);
             // The store has forgotten any invalidation that is older than an entry can be.
@@ -93,7 +95,7 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
             if (tooOldToTell || !state.knownInvalidations().predate(stamp, dataStamp)) {
                 return entries.changes().send(Kind.INVALIDATED, state.key) != null;
             }
-            storeIsAway = reply == null;
+            storeIsAway = !isFollowed && reply == null;
         }
         StoredEntry entry = entryOf(value, 0, dataStamp, Duration.ZERO, settings);
         // Decoded first, so that a value which cannot be read back is refused before the store has it.

@@ -71,7 +71,7 @@ class Validity extends ChangeTimes {
      * before a transaction would seem to be inside it. But a change that this instance already knew of at {@code asOf}
      * was certainly before it, and the stamp is moved past those.
      *
-     * @param reply the store's latest about this key, or null if it is away
+     * @param reply the store's latest about this key, or null if there is none
      */
     final long stampAsOf(Duration asOf, @Nullable StoreReply<?> reply) {
         long afterKnownChanges = 1 + Math.max(changeKnownAt(asOf), cacheWide.changeKnownAt(asOf));

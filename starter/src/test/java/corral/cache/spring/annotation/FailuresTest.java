@@ -218,6 +218,27 @@ class FailuresTest {
     }
 
     @Test
+    void aFullLimiterRefusesACallOnlyWhereTheHostHasAskedForThat() {
+        Runnable release = fleet.queries.hold();
+        CompletableFuture<Integer> first = Fleet.inBackground(() -> here.narrowPrice(id));
+        CompletableFuture<Integer> strict = Fleet.inBackground(() ->
+                fleet.a.cache("strict").get(id, () -> fleet.queries.price(fleet.a.jdbc(), id)));
+        fleet.queries.awaitHeld(2);
+        CompletableFuture<Integer> patient = Fleet.inBackground(() -> here.narrowPrice("no " + id));
+
+        assertThatThrownBy(() -> fleet.a.cache("strict").get("another", () -> 1))
+                .isInstanceOf(UnavailableException.class);
+        assertThatThrownBy(() -> fleet.a
+                        .cache("strict")
+                        .retrieve("another", CompletableFuture::new)
+                        .join())
+                .hasCauseInstanceOf(UnavailableException.class);
+        assertThat(patient).isNotDone();
+        release.run();
+        assertThat(Fleet.results(List.of(first, strict, patient))).containsExactly(100, 100, null);
+    }
+
+    @Test
     void theDefaultBreakerFailsNoCall() {
         for (int key = 0; key < 60; key++) {
             String name = id + key;

@@ -213,6 +213,8 @@ final class Fleet {
                 "--corral.caches.sturdy.fail-at-limits=true",
                 "--corral.caches.narrow.max-concurrent-queries=1",
                 "--corral.caches.reports.refresh=background",
+                "--corral.caches.strict.max-concurrent-queries=1",
+                "--corral.caches.strict.fail-at-limits=true",
                 "--corral.caches.small.near-cache-size=1MB",
                 "--corral.caches.patient.commit-wait=1h",
                 "--corral.caches.timed.strategy=background",

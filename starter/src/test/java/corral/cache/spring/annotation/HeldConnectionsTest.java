@@ -18,10 +18,14 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.datasource.DataSourceTransactionManager;
+import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionTemplate;
 
@@ -92,6 +96,24 @@ class HeldConnectionsTest {
         pool.runInAll(() -> here.thing(id, () -> 100));
 
         assertThat(Fleet.results(pool.results)).containsOnly(100);
+    }
+
+    @Test
+    void soIsATransactionThatAsksForItsConnectionOnlyAtItsFirstStatement() {
+        DataSource lazy = new LazyConnectionDataSourceProxy(fleet.a.bean(DataSource.class));
+        DataSourceTransactionManager manager = new DataSourceTransactionManager(lazy);
+        manager.addListener(fleet.a.bean(Transactions.class));
+        Supplier<Object> read = () -> new TransactionTemplate(manager)
+                .execute(status -> here.thing(id, () -> fleet.queries.price(new JdbcTemplate(lazy), id)));
+        // The proxy borrows a connection once, to learn its defaults.
+        new TransactionTemplate(manager).executeWithoutResult(status -> {});
+        FullPool pool = new FullPool(fleet.a, true);
+        CompletableFuture<Object> loader = Fleet.inBackground(read);
+        pool.awaitQueue();
+
+        pool.runInAll(() -> here.thing(id, () -> 100));
+
+        assertThat(Fleet.results(pool.results)).containsOnly(loader.join());
     }
 
     @Test
