@@ -13,6 +13,10 @@
   <name>Corral starter</name>
   <description>A cache for Spring Boot services that cannot stampede</description>
 
+  <properties>
+    <test.classes>test-classes</test.classes>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -115,6 +119,7 @@
   </dependencies>
 
   <build>
+    <testOutputDirectory>${project.build.directory}/${test.classes}</testOutputDirectory>
     <plugins>
       <!-- The service's tests use the same servers, proxies and clock. -->
       <plugin>
@@ -140,6 +145,8 @@
     <profile>
       <id>kotlin</id>
       <properties>
+        <!-- A later build without this profile could not run the classes that it leaves. -->
+        <test.classes>test-classes-with-kotlin</test.classes>
         <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
       </properties>
       <dependencies>

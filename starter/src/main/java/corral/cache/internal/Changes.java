@@ -107,12 +107,17 @@ final class Changes<V> {
         }
     }
 
-    /** Clears the cache, and returns whether this is certainly the first change to the whole cache since that time. */
-    boolean clearAsFirstSince(Duration time) {
+    /**
+     * Clears the cache. If nobody else has cleared it since that time, it returns a stamp from just after this clear,
+     * and otherwise {@link DelayedWrites#NO_OWN_CLEAR}.
+     */
+    long clearAsFirstSince(Duration time) {
         long known = near.cacheWide.invalidatedAt();
         boolean noneHeard = near.cacheWide.wereKnownAt(time);
         Store.Recorded recorded = send(Kind.INVALIDATED, null);
-        return noneHeard && recorded != null && recorded.previous() <= known;
+        return noneHeard && recorded != null && recorded.previous() <= known
+                ? recorded.at() + 1
+                : DelayedWrites.NO_OWN_CLEAR;
     }
 
     /**

@@ -206,20 +206,18 @@ public final class Claim<V> {
         return published != null && published.outcome() == Outcome.MISS;
     }
 
-    /**
-     * A claim on a key of another cache, for the result of this same load. It takes no lease and has no waiters. It may
-     * take a round trip to the store.
-     */
-    public Claim<V> alsoFor(Engine<V> other, String key) {
-        Claim<V> claim = other.claimAsOf(key, asOf);
-        if (visibility == Visibility.CALLER) {
-            claim.keepFromOthers();
-        }
-        claim.started = started;
-        return claim;
+    // For the engine
+
+    Duration asOf() {
+        return asOf;
     }
 
-    // For the engine
+    void coverSameLoadAs(Claim<?> first) {
+        started = first.started;
+        if (first.visibility == Visibility.CALLER) {
+            keepFromOthers();
+        }
+    }
 
     /** From now on it has a deadline, and the load is counted and timed. */
     void start(@Nullable Claim<?> enclosingLoad, Trigger trigger, boolean allowedByBreaker) {

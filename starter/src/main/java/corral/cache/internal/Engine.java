@@ -12,7 +12,6 @@ import corral.cache.Strategy;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Change.Kind;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -55,6 +54,7 @@ public final class Engine<V> implements Cache<V> {
     private final Entries<V> entries;
     private final EngineParts<V> parts;
     private final RefreshTimer<V> timer;
+    private final DelayedWrites<V> delayedWrites;
     private volatile ActiveSettings settings;
     private List<Scheduler.Timer> timers = List.of();
 
@@ -83,6 +83,7 @@ public final class Engine<V> implements Cache<V> {
                 listener,
                 warnings);
         this.timer = new RefreshTimer<>(parts);
+        this.delayedWrites = new DelayedWrites<>(parts, () -> settings);
     }
 
     /** Throws if no cache can be made with these properties. */
@@ -162,17 +163,6 @@ public final class Engine<V> implements Cache<V> {
         return isFresh(state.copy()) || isFresh(entries.read(state, settings));
     }
 
-    /** Has this instance remember changes to the key, and returns the time from which it does. */
-    public Duration trackChanges(String key) {
-        open(key);
-        return scheduler.now();
-    }
-
-    /** Whether this instance has certainly heard of no change to the key since this time. It never blocks. */
-    public boolean isUnchangedSince(String key, Duration time) {
-        return open(key).isUnchangedSince(time);
-    }
-
     @Override
     public Inspection inspect(String key) {
         return entries.inspect(checked(key), settings);
@@ -195,25 +185,13 @@ public final class Engine<V> implements Cache<V> {
         timer.pin(checked(key), TypedCaller.alreadyOnWorker(loader));
     }
 
-    /** See {@link Claim#alsoFor}. */
-    Claim<V> claimAsOf(String key, Duration asOf) {
-        KeyState<V> state = open(key);
-        return claimWithoutLease(state, asOf, entries.askForTimes(state, settings));
-    }
-
-    private Claim<V> claimWithoutLease(KeyState<V> state, Duration asOf, @Nullable StoreReply<V> reply) {
-        Claim.Visibility visibility = reply == null ? Claim.Visibility.INSTANCE : Claim.Visibility.FLEET;
-        Flight unseen = new Flight(state, this, false, parts.connections());
-        return new Claim<>(parts, state, settings, unseen, visibility, asOf, reply);
-    }
-
     // Changing
 
     @Override
     public boolean put(String key, @Nullable V value) {
         KeyState<V> state = open(key);
         try {
-            return parts.writer().put(state, encode(value), null, null, settings);
+            return parts.writer().put(state, delayedWrites.encode(value), null, DelayedWrites.NO_OWN_CLEAR, settings);
         } catch (RuntimeException cannotEncode) {
             evict(key);
             throw new IllegalArgumentException(
@@ -222,34 +200,8 @@ public final class Engine<V> implements Cache<V> {
         }
     }
 
-    /** See {@link EntryWriter#put}. */
-    public void put(String key, Encoded value, @Nullable Duration asOf, @Nullable Duration clearsAsOf) {
-        parts.writer().put(open(key), value, asOf, clearsAsOf, settings);
-    }
-
-    /**
-     * Stores a value that was loaded outside the cache, unless the key has one already or has been invalidated since.
-     *
-     * @param anyValueWillDo whether the key may be left with a value that differs from this one
-     * @return false if it has done nothing, because the key has such a value or the store could not tell
-     */
-    public boolean fill(String key, Encoded value, Duration asOf, boolean anyValueWillDo) {
-        KeyState<V> state = open(key);
-        StoreReply<V> reply = entries.ask(state, settings, 0, false, null);
-        Copy<V> present = state.copy();
-        if (present != null && isFresh(present)) {
-            return anyValueWillDo || Arrays.equals(encode(present.value(codec)).bytes(), value.bytes());
-        }
-        if (reply == null && !anyValueWillDo) {
-            return false;
-        }
-        claimWithoutLease(state, asOf, reply).complete(value.decode(codec));
-        return true;
-    }
-
-    /** See {@link EntryWriter#encode}. */
-    public Encoded encode(@Nullable V value) {
-        return parts.writer().encode(value, settings);
+    public DelayedWrites<V> delayedWrites() {
+        return delayedWrites;
     }
 
     @Override
@@ -261,11 +213,6 @@ public final class Engine<V> implements Cache<V> {
     @Override
     public boolean clear() {
         return changes.send(Kind.INVALIDATED, null) != null;
-    }
-
-    /** See {@link Changes#clearAsFirstSince}. */
-    public boolean clearAsFirstSince(Duration time) {
-        return changes.clearAsFirstSince(time);
     }
 
     @Override
@@ -312,10 +259,6 @@ public final class Engine<V> implements Cache<V> {
 
     public Workers workers() {
         return parts.workers();
-    }
-
-    public Duration now() {
-        return scheduler.now();
     }
 
     public Warnings warnings() {

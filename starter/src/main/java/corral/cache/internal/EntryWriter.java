@@ -71,25 +71,20 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
      * the second put to arrive finds the key invalidated since its writer began, so it only evicts.
      *
      * @param asOf when the writer began, or null if its value is current by definition
-     * @param clearsAsOf a clear since this time voids the put. It is {@code asOf}, unless the writer cleared the cache
-     *     itself, and then it is the end of that clear
+     * @param afterOwnClear the stamp from just after the writer's own clear, which must not void its later puts
      * @throws RuntimeException from the codec, before anything has changed
      */
     boolean put(
-            KeyState<V> state,
-            Encoded value,
-            @Nullable Duration asOf,
-            @Nullable Duration clearsAsOf,
-            ActiveSettings settings) {
+            KeyState<V> state, Encoded value, @Nullable Duration asOf, long afterOwnClear, ActiveSettings settings) {
         long stamp = Long.MAX_VALUE;
         long dataStamp = StoredEntry.SAME_AS_STAMP;
         boolean storeIsAway = false;
-        if (asOf != null && clearsAsOf != null) {
+        if (asOf != null) {
             // If we have followed this key since before the writer began, its stamp needs no round trip.
             boolean isFollowed = state.lastStoreStamp != 0 && state.isUnchangedSince(asOf);
             StoreReply<V> reply = isFollowed ? null : entries.askForTimes(state, settings);
             stamp = state.stampAsOf(asOf, reply);
-            dataStamp = state.stampAsOf(clearsAsOf, reply);
+            dataStamp = afterOwnClear == DelayedWrites.NO_OWN_CLEAR ? stamp : afterOwnClear;
             // The store has forgotten any invalidation that is older than an entry can be.
             boolean tooOldToTell = now().minus(asOf).compareTo(settings.longestLife()) >= 0;
             if (tooOldToTell || !state.knownInvalidations().predate(stamp, dataStamp)) {

@@ -31,7 +31,7 @@ final class AsyncWrites {
         Workers.Context context = workers.captureContext();
         last = last.exceptionally(reported -> true)
                 .thenCompose(before -> workers.later(context, () -> {
-                    allowed.apply(asOf, asOf);
+                    allowed.apply(asOf);
                     return true;
                 }));
     }

@@ -151,7 +151,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
             write(Write.eviction(named.engine, text));
             return;
         }
-        Duration now = named.engine.trackChanges(text);
+        Duration now = named.engine.delayedWrites().trackChanges(text);
         Duration madeAt = call == null ? now : call.started();
         Transaction transaction = named.transactions.current();
         BooleanSupplier isUnchanged = transaction == null ? () -> true : named.unchangedCheck(value);
@@ -214,7 +214,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
     /** Spring asks for these to take effect at once. In a transaction, they are made again at the end. */
     private boolean writeAtOnce(Write eviction) {
         if (named.transactions.current() != null) {
-            eviction.apply(null, null);
+            eviction.apply(null);
         }
         write(eviction);
         return false;
@@ -227,7 +227,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
         } else if (call != null) {
             call.write(write);
         } else {
-            write.apply(null, null);
+            write.apply(null);
         }
     }
 

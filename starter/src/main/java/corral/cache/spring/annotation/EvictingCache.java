@@ -47,7 +47,7 @@ final class EvictingCache extends NoOpCache {
 
     private void evictNowAndAfterTransaction(@Nullable String key) {
         caches.find(getName()).map(typed -> Write.eviction(typed, key)).ifPresent(eviction -> {
-            eviction.apply(null, null);
+            eviction.apply(null);
             Transaction transaction = transactions.current();
             if (transaction != null) {
                 transaction.write(eviction);

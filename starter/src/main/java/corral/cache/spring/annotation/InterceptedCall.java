@@ -78,7 +78,7 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
     void write(Write write) {
         Write allowed = asOf == null ? write.asEviction() : write;
         if (writes == null) {
-            allowed.apply(asOf, asOf);
+            allowed.apply(asOf);
         } else {
             writes.add(allowed, asOf);
         }

@@ -22,7 +22,7 @@ abstract class MethodCaller implements Caller<Object> {
         for (int i = 0; i < call.keys().size(); i++) {
             CacheKey filled = call.keys().get(i);
             if (filled.accepts(value)) {
-                keep(filled, i == 0 ? claim : claim.alsoFor(filled.engine(), filled.text()), value);
+                keep(filled, i == 0 ? claim : filled.engine().delayedWrites().claimBeside(claim, filled.text()), value);
             } else if (i == 0) {
                 claim.discardAsUncacheable();
             }

@@ -90,7 +90,7 @@ final class NamedCache {
     @Nullable
     Encoded encode(@Nullable Object value) {
         try {
-            return engine.encode(value);
+            return engine.delayedWrites().encode(value);
         } catch (RuntimeException cannotEncode) {
             warn("Cache '{}' does not keep a value. {}", name(), cannotEncode.getMessage());
             return null;

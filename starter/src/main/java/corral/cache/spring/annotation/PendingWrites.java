@@ -1,5 +1,6 @@
 package corral.cache.spring.annotation;
 
+import corral.cache.internal.DelayedWrites;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
 import java.time.Duration;
@@ -62,7 +63,7 @@ final class PendingWrites {
         OfOneCache written = caches.get(cache);
         Write write = written == null ? null : written.byKey.get(key);
         Write.Put put = write == null ? null : write.put();
-        return put != null && cache.isUnchangedSince(key, put.madeAt()) ? put.value() : null;
+        return put != null && cache.delayedWrites().isUnchangedSince(key, put.madeAt()) ? put.value() : null;
     }
 
     /** Turns each put into an eviction, because its value has been rolled back or its age is not known. */
@@ -76,15 +77,15 @@ final class PendingWrites {
     /** @param asOf when the writer began; a put only evicts if anyone else has invalidated its key since then */
     void apply(@Nullable Duration asOf) {
         caches.forEach((engine, cache) -> {
-            // The writer's own clear must not count against the puts that it made afterwards.
-            boolean onlyOwnClear = cache.cleared && asOf != null && engine.clearAsFirstSince(asOf);
-            if (cache.cleared && asOf == null) {
+            long afterOwnClear = DelayedWrites.NO_OWN_CLEAR;
+            if (cache.cleared && asOf != null) {
+                afterOwnClear = engine.delayedWrites().clear(asOf);
+            } else if (cache.cleared) {
                 engine.clear();
             }
-            Duration clearsAsOf = onlyOwnClear ? engine.now() : asOf;
             for (Write write : cache.byKey.values()) {
                 if (!cache.cleared || write.put() != null) {
-                    write.apply(asOf, clearsAsOf);
+                    write.apply(asOf, afterOwnClear);
                 }
             }
         });

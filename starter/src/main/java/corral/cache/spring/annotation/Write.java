@@ -1,5 +1,6 @@
 package corral.cache.spring.annotation;
 
+import corral.cache.internal.DelayedWrites;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
 import java.time.Duration;
@@ -46,12 +47,13 @@ record Write(
         return put == null ? 0 : put.value().size();
     }
 
-    /**
-     * Makes it now. A put of a value that has since changed, or that cannot be read back, evicts.
-     *
-     * @param asOf see {@link Engine#put(String, Encoded, Duration, Duration)}
-     */
-    void apply(@Nullable Duration asOf, @Nullable Duration clearsAsOf) {
+    /** Makes it now. See {@link DelayedWrites#put}. */
+    void apply(@Nullable Duration asOf) {
+        apply(asOf, DelayedWrites.NO_OWN_CLEAR);
+    }
+
+    /** A put of a value that has since changed, or that cannot be read back, evicts. */
+    void apply(@Nullable Duration asOf, long afterOwnClear) {
         if (key == null) {
             cache.clear();
             return;
@@ -60,9 +62,9 @@ record Write(
             if (put != null && put.isUnchanged().getAsBoolean()) {
                 boolean filled = put.kind() != Kind.CHANGE
                         && asOf != null
-                        && cache.fill(key, put.value(), asOf, put.kind() == Kind.FILL);
+                        && cache.delayedWrites().fill(key, put.value(), asOf, put.kind() == Kind.FILL_OR_CHANGE);
                 if (!filled) {
-                    cache.put(key, put.value(), asOf, clearsAsOf);
+                    cache.delayedWrites().put(key, put.value(), asOf, afterOwnClear);
                 }
                 return;
             }
