@@ -53,8 +53,11 @@ final class Read<V> implements KeyView {
 
     private boolean hasSeenAFlightEnd;
 
-    /** An invalidation that the store has yet to record has no time there, to compare another instance's entry with. */
-    private final boolean arrivedWithQueuedInvalidation;
+    /**
+     * Whether this read arrived after an invalidation that the store has yet to record. That has no time there, to
+     * compare another instance's entry with, so such an entry is judged by all that is known when it comes.
+     */
+    private boolean awaitsRecording;
 
     /** The copy that this read could serve, while it loads a newer one on its caller's thread. */
     private @Nullable Copy<V> refreshing;
@@ -70,7 +73,7 @@ final class Read<V> implements KeyView {
         this.state = state;
         this.settings = settings;
         this.caller = caller;
-        this.arrivedWithQueuedInvalidation = parts.entries().changes().hasQueuedInvalidation(state.key);
+        this.awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.key);
         this.knownOnArrival = state.knownInvalidations();
         this.limit = new WaitLimit(parts, properties(), caller, () -> refreshing != null || staleIfError() != null);
         this.result = new ResultBuilder<>(this);
@@ -274,8 +277,11 @@ final class Read<V> implements KeyView {
         Copy<V> copy = result.copyOf(landed);
         boolean found = landed.outcome() == Outcome.HIT;
         result.waited |= !found;
-        boolean fromStore = found || landed.outcome() == Outcome.COLLAPSED;
-        if (!knownOnArrival.predate(copy) || (arrivedWithQueuedInvalidation && fromStore && !state.isValid(copy))) {
+        if (awaitsRecording && (found || landed.outcome() == Outcome.COLLAPSED)) {
+            awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.key);
+            knownOnArrival = knownOnArrival.max(state.knownInvalidations());
+        }
+        if (!knownOnArrival.predate(copy)) {
             // It was invalidated before this read arrived, which must now wait for a second load.
             if (!found && !hadSecondWait) {
                 hadSecondWait = true;

@@ -60,6 +60,7 @@ final class Node {
     void read(String key, Consumer<Result<Duration>> check) {
         unanswered++;
         world.spawn(process, () -> {
+            world.trace("reads %s", key);
             Duration arrived = world.now();
             Duration pausedBefore = timePaused;
             Duration known = World.latest(knownInvalidation(key), knownInvalidation(null));

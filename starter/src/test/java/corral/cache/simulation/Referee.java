@@ -96,6 +96,7 @@ final class Referee implements SimulatedRedis.Observer {
 
     @Override
     public void saw(String event) {
+        world.trace("%s", event);
         tally.merge(event, 1, Integer::sum);
     }
 
