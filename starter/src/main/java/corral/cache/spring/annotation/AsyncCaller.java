@@ -118,7 +118,7 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
 
     @Override
     void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
-        if (hadCallersPrefix && filled.isStillTheKey()) {
+        if (hadCallersPrefix && filled.hasSameArguments()) {
             claim.complete(value);
             return;
         }

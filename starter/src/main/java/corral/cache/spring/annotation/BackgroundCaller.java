@@ -101,7 +101,7 @@ final class BackgroundCaller extends MethodCaller implements Caller.Blocking<Obj
 
     @Override
     void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
-        if (filled.hasThisThreadsPrefix() && filled.isStillTheKey()) {
+        if (filled.hasThisThreadsPrefix() && filled.isThisThreadsKey()) {
             claim.complete(value);
         } else {
             claim.discard();

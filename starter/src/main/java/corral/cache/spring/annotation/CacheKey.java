@@ -47,10 +47,12 @@ record CacheKey(
      * Whether the arguments still give this key. A method that runs after its caller has gone on sees any change that
      * the caller has made to them, such as the next page number in a filter.
      */
-    boolean isStillTheKey() {
-        if (operation != null && operation.arguments().allMatch(cache::isImmutable)) {
-            return true;
-        }
+    boolean hasSameArguments() {
+        return (operation != null && operation.arguments().allMatch(cache::isImmutable)) || isThisThreadsKey();
+    }
+
+    /** False if the arguments have changed, or the key reads a tenant or a language that this thread does not have. */
+    boolean isThisThreadsKey() {
         try {
             return text.equals(cache.textOf(prefix, operation == null ? key : operation.key()));
         } catch (RuntimeException needsTheCallersThread) {

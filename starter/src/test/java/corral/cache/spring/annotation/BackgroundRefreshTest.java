@@ -6,11 +6,13 @@ import corral.cache.spring.annotation.Shop.Sighting;
 import corral.support.Eventually;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.context.i18n.LocaleContextHolder;
 
 class BackgroundRefreshTest {
 
@@ -52,6 +54,23 @@ class BackgroundRefreshTest {
         assertThat(instance.bean(ShopApplication.Inner.class).seen)
                 .filteredOn(id::equals)
                 .hasSize(3);
+    }
+
+    /** No TaskDecorator carries the language to the refresh's thread. */
+    @Test
+    void aRefreshThatWouldHaveAnotherKeyThanItsCallerIsNotKept() {
+        LocaleContextHolder.setLocale(Locale.forLanguageTag("eo"));
+        try {
+            fleet.a.shop().greeting(id);
+            fleet.advance(Duration.ofMinutes(9));
+
+            Eventually.until(() -> {
+                assertThat(fleet.a.shop().greeting(id)).isEqualTo("hello in eo");
+                return fleet.queries.count(id) >= 3;
+            });
+        } finally {
+            LocaleContextHolder.resetLocaleContext();
+        }
     }
 
     /** E17. */

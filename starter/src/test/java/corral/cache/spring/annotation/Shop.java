@@ -9,6 +9,7 @@ import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
 import org.springframework.cache.annotation.Cacheable;
+import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -213,6 +214,16 @@ class Shop {
                 TransactionSynchronizationManager.isActualTransactionActive(),
                 TENANT.get(),
                 Thread.currentThread().getName());
+    }
+
+    @Cacheable(cacheNames = "reports", key = "#id + ' in ' + #root.target.language()")
+    public String greeting(String id) {
+        queries.price(jdbc, id);
+        return "hello in " + language();
+    }
+
+    public String language() {
+        return LocaleContextHolder.getLocale().getLanguage();
     }
 
     /** An aspect outside the cache doubles the result. */
