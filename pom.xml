@@ -12,7 +12,7 @@
 
   <groupId>corral</groupId>
   <artifactId>corral-parent</artifactId>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <packaging>pom</packaging>
   <name>Corral</name>
   <description>A pricing service that shows a cache stampede and ships the cure</description>

@@ -6,7 +6,7 @@
   <parent>
     <groupId>corral</groupId>
     <artifactId>corral-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>corral-spring-boot-starter</artifactId>
@@ -14,6 +14,8 @@
   <description>A cache for Spring Boot services that cannot stampede</description>
 
   <properties>
+    <!-- A host may bring its own, so .ci/run also tests the codec on 5.6.2. -->
+    <kryo.version>5.7.1</kryo.version>
     <test.classes>test-classes</test.classes>
   </properties>
 
@@ -34,11 +36,18 @@
     <dependency>
       <groupId>com.esotericsoftware</groupId>
       <artifactId>kryo</artifactId>
-      <version>5.7.1</version>
+      <version>${kryo.version}</version>
     </dependency>
+    <!-- Boot 3.5 has no such module. There it is ignored, and must not bring Boot 4 with it. -->
     <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-cache</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
 
     <!-- Used if the host has them. -->
@@ -141,12 +150,12 @@
   </build>
 
   <profiles>
-    <!-- CI turns this on. It is a profile so that starting the demo does not download Kotlin's compiler. -->
+    <!-- Tests with Kotlin and other libraries. CI turns this on. It is a profile so that starting the demo does not download them. -->
     <profile>
-      <id>kotlin</id>
+      <id>libraries</id>
       <properties>
         <!-- A later build without this profile could not run the classes that it leaves. -->
-        <test.classes>test-classes-with-kotlin</test.classes>
+        <test.classes>test-classes-with-libraries</test.classes>
         <kotlin.compiler.daemon>false</kotlin.compiler.daemon>
       </properties>
       <dependencies>
@@ -160,9 +169,75 @@
           <artifactId>kotlinx-coroutines-reactor</artifactId>
           <scope>test</scope>
         </dependency>
+        <dependency>
+          <groupId>org.springframework.security</groupId>
+          <artifactId>spring-security-oauth2-jose</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>protobuf-java</artifactId>
+          <version>4.36.2</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>joda-time</groupId>
+          <artifactId>joda-time</artifactId>
+          <version>2.15.1</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-lang3</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.apache.commons</groupId>
+          <artifactId>commons-collections4</artifactId>
+          <version>4.6.0</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>redis.clients</groupId>
+          <artifactId>jedis</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>javax.cache</groupId>
+          <artifactId>cache-api</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <!-- With two JCache providers on the class path, Boot picks neither for the other tests. -->
+        <dependency>
+          <groupId>org.ehcache</groupId>
+          <artifactId>ehcache</artifactId>
+          <classifier>jakarta</classifier>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.hazelcast</groupId>
+          <artifactId>hazelcast-spring</artifactId>
+          <scope>test</scope>
+        </dependency>
       </dependencies>
       <build>
         <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>build-helper-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>add-test-source</goal>
+                </goals>
+                <configuration>
+                  <sources>
+                    <source>src/test/libraries/java</source>
+                  </sources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
           <plugin>
             <groupId>org.jetbrains.kotlin</groupId>
             <artifactId>kotlin-maven-plugin</artifactId>

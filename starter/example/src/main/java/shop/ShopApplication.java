@@ -1,6 +1,7 @@
 package shop;
 
 import java.time.Duration;
+import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
 import org.springframework.cache.annotation.EnableCaching;
@@ -9,6 +10,10 @@ import org.springframework.context.annotation.Bean;
 @SpringBootApplication
 @EnableCaching
 class ShopApplication {
+
+    public static void main(String[] arguments) {
+        SpringApplication.run(ShopApplication.class, arguments);
+    }
 
     /** Written for Spring's Redis cache. Corral reads it too. */
     @Bean

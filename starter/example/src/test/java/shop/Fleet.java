@@ -58,10 +58,14 @@ final class Fleet implements AutoCloseable {
             "--spring.datasource.url=" + postgres.getJdbcUrl("postgres", "postgres"),
             "--spring.data.redis.host=127.0.0.1",
             "--spring.data.redis.port=" + redisPort,
+            "--server.address=127.0.0.1",
+            "--server.port=0",
             "--spring.main.banner-mode=off"
         };
-        a = SpringApplication.run(ShopApplication.class, settings);
-        b = SpringApplication.run(ShopApplication.class, settings);
+        SpringApplication shop = new SpringApplication(ShopApplication.class);
+        shop.setMainApplicationClass(ShopApplication.class);
+        a = shop.run(settings);
+        b = shop.run(settings);
     }
 
     /** The slow queries since the last call, as Postgres counted them. */
@@ -83,6 +87,10 @@ final class Fleet implements AutoCloseable {
                     .orTimeout(1, TimeUnit.MINUTES));
         }
         return calls.stream().map(CompletableFuture::join).toList();
+    }
+
+    void stopRedis() throws IOException {
+        redis.stop();
     }
 
     @Override

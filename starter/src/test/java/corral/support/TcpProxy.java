@@ -15,6 +15,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.UnaryOperator;
 
 /** A loopback proxy that breaks connections in the ways that networks do. */
 public final class TcpProxy implements AutoCloseable {
@@ -29,6 +30,7 @@ public final class TcpProxy implements AutoCloseable {
     private volatile boolean losingMessages;
     private volatile Duration delay = Duration.ZERO;
     private volatile Runnable beforeReply = () -> {};
+    private volatile UnaryOperator<String> rewrite;
 
     public TcpProxy(String targetHost, int targetPort) {
         redirect(targetHost, targetPort);
@@ -79,7 +81,13 @@ public final class TcpProxy implements AutoCloseable {
         losingMessages = true;
     }
 
+    /** Replaces a text wherever it passes, in either direction, with another of the same length. */
+    public void rewrite(String text, String replacement) {
+        rewrite = chunk -> chunk.replace(text, replacement);
+    }
+
     public void heal() {
+        rewrite = null;
         cut = false;
         frozen = false;
         losingMessages = false;
@@ -134,6 +142,12 @@ public final class TcpProxy implements AutoCloseable {
                 }
                 if (fromServer) {
                     beforeReply.run();
+                }
+                UnaryOperator<String> change = rewrite;
+                if (change != null && length > 0) {
+                    byte[] changed = change.apply(new String(buffer, 0, length, ISO_8859_1))
+                            .getBytes(ISO_8859_1);
+                    System.arraycopy(changed, 0, buffer, 0, length);
                 }
                 if (length > 0
                         && !cut

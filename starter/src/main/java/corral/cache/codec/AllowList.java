@@ -7,24 +7,30 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.TypeVariable;
 import java.lang.reflect.WildcardType;
+import java.net.URL;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.springframework.util.ClassUtils;
 
-/** The classes that may be made from bytes in Redis. A name is checked before its class is loaded. */
+/**
+ * The classes that may be made from bytes in Redis: well-known value types, those in the application's packages, those
+ * that a declared type reaches, and those that this instance has itself been given to cache. A name is checked before
+ * its class is loaded.
+ */
 final class AllowList {
 
     /** Value types, and the classes that they are serialized through. Each stands for its nested classes too. */
     private static final Pattern VALUE_TYPES = Pattern.compile("""
-            ( boolean|byte|char|short|int|long|float|double
+            ( boolean|byte|char|short|int|long|float|double | \\[+[ZBCSIJFD]
             | java\\.lang\\.(Object|Boolean|Byte|Character|Short|Integer|Long|Float|Double|Number|Enum|Class
                 |String|StringBuilder|StringBuffer|StackTraceElement|Throwable|Exception|RuntimeException)
             | java\\.math\\.\\w+
@@ -39,7 +45,13 @@ final class AllowList {
                 |locks\\.(ReentrantLock|AbstractQueuedSynchronizer))
             | java\\.util\\.regex\\.Pattern
             | sun\\.util\\.calendar\\.ZoneInfo
-            | kotlin\\.(Pair|Triple|Unit|collections\\.Empty(List|Set|Map))
+            | java\\.io\\.Serializable
+            | kotlin\\.(Pair|Triple|Unit|InitializedLazyImpl
+                |collections\\.(Empty(List|Set|Map)|builders\\.Serialized(Collection|Map)))
+            | org\\.springframework\\.security\\.(core\\.(userdetails\\.User|authority\\.\\w+Authority
+                    |context\\.SecurityContextImpl)
+                |authentication\\.\\w+AuthenticationToken|web\\.authentication\\.WebAuthenticationDetails
+                |oauth2\\.(jwt\\.Jwt|core\\.(oidc\\.)?(user\\.)?(\\w+(Token|Authority|User)|OidcUserInfo)))
             | org\\.springframework\\.cache\\.(support\\.NullValue|interceptor\\.SimpleKey)
             | org\\.springframework\\.data\\.(domain\\.(PageImpl|SliceImpl|PageRequest|Unpaged|Sort|Range|Limit)
                 |geo\\.(Point|Box|Circle|Polygon|Distance|Metrics|GeoResults?|GeoPage)|web\\.PagedModel)
@@ -53,11 +65,9 @@ final class AllowList {
     /** The name of an array class, around the name of its elements' class. */
     private static final Pattern ARRAY = Pattern.compile("^\\[+L(.*);$");
 
-    private static final Pattern PRIMITIVE_ARRAY = Pattern.compile("\\[+[ZBCSIJFD]");
-
-    private final ClassLoader classLoader;
+    final ClassLoader classLoader;
     private final List<String> prefixes;
-    private final Set<String> names = ConcurrentHashMap.newKeySet();
+    private final Map<String, Class<?>> known = new ConcurrentHashMap<>();
     private final Set<Type> declaredTypes = ConcurrentHashMap.newKeySet();
 
     AllowList(ClassLoader classLoader, List<String> packages) {
@@ -68,42 +78,43 @@ final class AllowList {
                 .toList();
     }
 
-    boolean allows(String className) {
-        String name = ARRAY.matcher(className).replaceFirst("$1");
-        return names.contains(name)
-                || prefixes.stream().anyMatch(name::startsWith)
-                || VALUE_TYPES.matcher(name).matches()
-                || PRIMITIVE_ARRAY.matcher(name).matches();
-    }
-
-    void require(Class<?> type) {
-        Class<?> element = type;
-        while (element.isArray()) {
-            element = element.getComponentType();
-        }
-        if (!allows(element.getName())) {
-            throw Classes.isJdk(element)
-                    ? new Refusal(
-                            "%s is not one of the JDK's value types. Make the field that holds it transient, or cache a"
-                                    + " record of the data that callers need.",
-                            element.getName())
-                    : new Refusal(
-                            "%s is not on the allow-list. If it is plain data, add %s to corral.allowed-packages.",
-                            element.getName(), element.getPackageName());
+    void learn(Class<?> type) {
+        if (known.containsKey(type.getName())) {
+            return;
         }
         // Java serialization and Hibernate's proxies name these, and none of them can be instantiated.
-        Stream.concat(Classes.hierarchy(element).stream(), ClassUtils.getAllInterfacesForClassAsSet(element).stream())
+        Stream.concat(Classes.hierarchy(type).stream(), ClassUtils.getAllInterfacesForClassAsSet(type).stream())
                 .filter(parent -> Modifier.isAbstract(parent.getModifiers()))
-                .forEach(parent -> names.add(parent.getName()));
+                .forEach(parent -> known.putIfAbsent(parent.getName(), parent));
+        if (type.getName().startsWith("org.springframework.security.oauth2.")) {
+            // A token's issuer is a URL. It is not a value type otherwise, because hashing one looks its host up.
+            learn(URL.class);
+        }
+        known.putIfAbsent(type.getName(), type);
     }
 
     /** Loads an allowed class without initialising it. */
     Class<?> load(String name) {
-        if (!allows(name)) {
+        Class<?> type = known.get(name);
+        if (type != null) {
+            return type;
+        }
+        String element = ARRAY.matcher(name).replaceFirst("$1");
+        if (!known.containsKey(element)
+                && prefixes.stream().noneMatch(element::startsWith)
+                && !VALUE_TYPES.matcher(element).matches()) {
             throw new Refusal("It names a class that is not on the allow-list.");
         }
-        Class<?> type = ClassUtils.resolveClassName(name, classLoader);
-        require(type);
+        type = ClassUtils.resolveClassName(name, classLoader);
+        learn(type);
+        return type;
+    }
+
+    Class<?> load(String name, long fingerprint) {
+        Class<?> type = load(name);
+        if (Classes.fingerprint(type) != fingerprint) {
+            throw new Refusal("%s has changed since it was written, or two class loaders have it.", type.getName());
+        }
         return type;
     }
 
@@ -117,7 +128,7 @@ final class AllowList {
             Type type = pending.pop();
             if (seen.add(type)) {
                 if (type instanceof Class<?> found) {
-                    names.add(found.getName());
+                    learn(found);
                 }
                 try {
                     pending.addAll(namedBy(type));
@@ -155,7 +166,7 @@ final class AllowList {
             if (plain.isSealed()) {
                 Collections.addAll(named, plain.getPermittedSubclasses());
             }
-            if (Classes.hook(plain, "writeReplace") != null) {
+            if (Classes.declaresMethod(plain, "writeReplace")) {
                 // What stands in for a class is by custom nested in it.
                 Collections.addAll(named, plain.getDeclaredClasses());
             }

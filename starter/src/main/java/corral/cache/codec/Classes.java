@@ -1,34 +1,36 @@
 package corral.cache.codec;
 
+import corral.cache.internal.Key;
 import java.io.Serializable;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
-import java.lang.reflect.RecordComponent;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
 import java.time.ZoneId;
 import java.time.temporal.TemporalAccessor;
 import java.time.temporal.TemporalAmount;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.Currency;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
+import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.core.KotlinDetector;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 
@@ -48,32 +50,59 @@ final class Classes {
             OptionalLong.class,
             OptionalDouble.class);
 
-    private static final ClassValue<List<Field>> FIELDS = new ClassValue<>() {
-        @Override
-        protected List<Field> computeValue(Class<?> type) {
-            List<Field> fields = new ArrayList<>();
-            if (type.isRecord()) {
-                for (RecordComponent component : type.getRecordComponents()) {
-                    fields.add(Objects.requireNonNull(ReflectionUtils.findField(type, component.getName())));
-                }
-            } else {
-                for (Class<?> level : hierarchy(type)) {
-                    Arrays.stream(level.getDeclaredFields())
-                            .filter(field -> !Modifier.isStatic(field.getModifiers()))
-                            .sorted(Comparator.comparing(Field::getName))
-                            .forEach(fields::add);
-                }
-            }
-            fields.stream().filter(Classes::isOpen).forEach(field -> field.setAccessible(true));
-            return List.copyOf(fields);
-        }
-    };
+    private static final ClassValue<List<Field>> FIELDS = cached(type -> {
+        Stream<Field> declared = type.isRecord()
+                ? Stream.of(type.getRecordComponents()).map(part -> ReflectionUtils.findField(type, part.getName()))
+                : hierarchy(type).stream()
+                        .flatMap(level -> Stream.of(level.getDeclaredFields())
+                                .filter(field -> !Modifier.isStatic(field.getModifiers()))
+                                .sorted(Comparator.comparing(Field::getName)));
+        List<Field> fields = declared.toList();
+        fields.stream().filter(Classes::isOpen).forEach(field -> field.setAccessible(true));
+        return fields;
+    });
+
+    private static final ClassValue<Long> FINGERPRINTS = cached(type -> hash(shapeOf(type)));
 
     private Classes() {}
 
-    /** The instance fields, inherited ones too, in an order that all JVMs agree on. A record's are in its own order. */
+    /** Works the answer out once for each class. */
+    static <T> ClassValue<T> cached(Function<Class<?>, T> answer) {
+        return new ClassValue<>() {
+            @Override
+            protected T computeValue(Class<?> type) {
+                return answer.apply(type);
+            }
+        };
+    }
+
+    /** Its instance fields, inherited ones too, in the same order on every JVM. The open ones are accessible. */
     static List<Field> fields(Class<?> type) {
         return FIELDS.get(type);
+    }
+
+    /** What one of the JDK's containers holds, with a map's keys and values in turn, or else what its fields refer to. */
+    static @Nullable Object[] partsOf(Object object) {
+        if (!isJdk(object.getClass())) {
+            List<Field> fields = fields(object.getClass());
+            @Nullable Object[] parts = new Object[fields.size()];
+            for (int i = 0; i < parts.length; i++) {
+                Field field = fields.get(i);
+                parts[i] = field.getType().isPrimitive() || !isOpen(field)
+                        ? null
+                        : ReflectionUtils.getField(field, object);
+            }
+            return parts;
+        } else if (object instanceof Map<?, ?> map) {
+            List<@Nullable Object> parts = new ArrayList<>(2 * map.size());
+            map.forEach((key, value) -> Collections.addAll(parts, key, value));
+            return parts.toArray();
+        } else if (object instanceof Map.Entry<?, ?> entry) {
+            return new Object[] {entry.getKey(), entry.getValue()};
+        } else if (object instanceof Optional<?> optional) {
+            return new Object[] {optional.orElse(null)};
+        }
+        return object instanceof Collection<?> collection ? collection.toArray() : new Object[0];
     }
 
     /** The class and its superclasses, without Object. */
@@ -89,6 +118,13 @@ final class Classes {
     static boolean isOpen(Field field) {
         Class<?> owner = field.getDeclaringClass();
         return !isJdk(owner) && owner.getModule().isOpen(owner.getPackageName(), Classes.class.getModule());
+    }
+
+    /** Whether reflection cannot reach all that an instance holds. */
+    static boolean hidesState(Class<?> type) {
+        return (isJdk(type) && type != Object.class)
+                || fields(type).stream()
+                        .anyMatch(field -> !isOpen(field) && !Modifier.isTransient(field.getModifiers()));
     }
 
     static boolean isJdk(Class<?> type) {
@@ -123,20 +159,24 @@ final class Classes {
                                 || ZoneId.class.isAssignableFrom(type)));
     }
 
-    /** The writeReplace or readResolve method that Java serialization would call, if reflection may call it. */
-    static @Nullable Method hook(Class<?> type, String name) {
-        Method method = isSerializable(type) ? ReflectionUtils.findMethod(type, name) : null;
-        boolean applies = method != null
-                && !isJdk(method.getDeclaringClass())
-                && method.getReturnType() == Object.class
-                && !Modifier.isStatic(method.getModifiers())
-                && (method.getDeclaringClass() == type || !Modifier.isPrivate(method.getModifiers()));
-        return applies && Objects.requireNonNull(method).trySetAccessible() ? method : null;
+    /** @param names a regular expression */
+    static boolean declaresMethod(Class<?> type, String names) {
+        return hierarchy(type).stream()
+                .flatMap(level -> Stream.of(level.getDeclaredMethods()))
+                .anyMatch(method -> method.getName().matches(names));
+    }
+
+    /** The one instance of a class that Kotlin declares as an {@code object}, or else null. */
+    static @Nullable Object kotlinObject(Class<?> type) {
+        Field instance = KotlinDetector.isKotlinType(type) ? ReflectionUtils.findField(type, "INSTANCE", type) : null;
+        return instance != null && Modifier.isStatic(instance.getModifiers()) && instance.trySetAccessible()
+                ? ReflectionUtils.getField(instance, null)
+                : null;
     }
 
     /** Calls a public method of a library that the host may not have. */
-    static Object call(Object target, String name) throws ReflectiveOperationException {
-        return target.getClass().getMethod(name).invoke(target);
+    static @Nullable Object call(Object target, String name) {
+        return ReflectionUtils.invokeMethod(ClassUtils.getMethod(target.getClass(), name), target);
     }
 
     static Constructor<?> canonicalConstructor(Class<?> type) {
@@ -153,12 +193,16 @@ final class Classes {
      * go by name alone, so that instances on different JDKs share entries.
      */
     static long fingerprint(Class<?> type) {
+        return FINGERPRINTS.get(type);
+    }
+
+    private static String shapeOf(Class<?> type) {
         StringBuilder shape = new StringBuilder(type.getName());
-        if (type.isEnum()) {
-            for (Object constant : type.getEnumConstants()) {
-                shape.append(' ').append(((Enum<?>) constant).name());
-            }
-            return hash(shape.toString());
+        if (type.isArray()) {
+            return "[" + shapeOf(type.getComponentType());
+        } else if (type.isEnum()) {
+            Stream.of(type.getEnumConstants()).forEach(each -> shape.append(' ').append(((Enum<?>) each).name()));
+            return shape.toString();
         }
         for (Field field : fields(type)) {
             if (!isJdk(field.getDeclaringClass())) {
@@ -175,18 +219,10 @@ final class Classes {
                 shape.append(' ').append(ReflectionUtils.getField(version, null));
             }
         }
-        return hash(shape.toString());
+        return shape.toString();
     }
 
     static long hash(String text) {
-        return ByteBuffer.wrap(sha256(text)).getLong();
-    }
-
-    static byte[] sha256(String text) {
-        try {
-            return MessageDigest.getInstance("SHA-256").digest(text.getBytes(StandardCharsets.UTF_8));
-        } catch (NoSuchAlgorithmException impossible) {
-            throw new IllegalStateException(impossible);
-        }
+        return ByteBuffer.wrap(Key.sha256(text)).getLong();
     }
 }

@@ -1,12 +1,9 @@
 package corral.cache.codec;
 
+import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.Serializer;
-import com.esotericsoftware.kryo.serializers.DefaultSerializers;
-import corral.cache.codec.PartsSerializer.OfArray;
-import corral.cache.codec.PartsSerializer.OfCollection;
-import corral.cache.codec.PartsSerializer.OfFixed;
-import corral.cache.codec.PartsSerializer.OfMap;
-import java.util.ArrayDeque;
+import com.esotericsoftware.kryo.io.Input;
+import com.esotericsoftware.kryo.io.Output;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
@@ -16,124 +13,169 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
-import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.BiFunction;
 import java.util.function.Function;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** Chooses serializers for arrays and the JDK's common collections. Rarer ones go by Java serialization. */
-@SuppressWarnings({"JdkObsolete", "NullAway"}) // A value may hold any collection, and null in it.
+/**
+ * Writes the JDK's commonest containers as their parts. Java serialization would take ten times as long, and Kryo's own
+ * serializers refuse a null in {@code Stream.toList}, and lose the members of a set that is part of a cycle.
+ */
+@SuppressWarnings({"NullAway", "unchecked"}) // A container may hold anything, and null.
 final class Containers {
 
     private Containers() {}
 
     static @Nullable Serializer<?> serializer(Class<?> type) {
-        if (type.isArray()) {
-            return new OfArray(type.getComponentType());
-        }
-        if (!type.getName().startsWith("java.util.")) {
-            return null;
-        }
-        return switch (type.getName().substring("java.util.".length())) {
-            case "ArrayList" -> collection((size, order) -> new ArrayList<>(size));
-            case "LinkedList" -> collection((size, order) -> new LinkedList<>());
-            case "ArrayDeque" -> collection((size, order) -> new ArrayDeque<>(size));
-            case "HashSet" -> collection((size, order) -> new HashSet<>());
-            case "LinkedHashSet" -> collection((size, order) -> new LinkedHashSet<>());
-            case "TreeSet", "TreeMap$KeySet" -> collection((size, order) -> new TreeSet<>(order));
-            case "HashMap" -> new OfMap(order -> new HashMap<>());
-            case "LinkedHashMap" -> new OfMap(order -> new LinkedHashMap<>());
-            case "TreeMap" -> new OfMap(TreeMap::new);
-            case "concurrent.ConcurrentHashMap" -> new OfMap(order -> new ConcurrentHashMap<>());
-            case "RegularEnumSet", "JumboEnumSet" -> new DefaultSerializers.EnumSetSerializer();
-            case "Arrays$ArrayList" -> list(Arrays::asList);
-            case "Collections$EmptyList" -> list(parts -> Collections.emptyList());
-            case "Collections$EmptySet" -> list(parts -> Collections.emptySet());
-            case "Collections$EmptyMap" -> new OfFixed<>(map -> new Object[0], parts -> Collections.emptyMap(), false);
-            case "Collections$SingletonList" -> list(parts -> Collections.singletonList(parts[0]));
-            case "Collections$SingletonSet" -> list(parts -> Collections.singleton(parts[0]));
-            case "Collections$SingletonMap" ->
-                new OfFixed<>(Containers::flatten, parts -> Collections.singletonMap(parts[0], parts[1]), false);
-            case "Collections$UnmodifiableRandomAccessList", "Collections$UnmodifiableList" ->
-                Containers.<List<?>>wrapper(List.class, ArrayList::new, Collections::unmodifiableList);
-            case "Collections$UnmodifiableCollection" ->
-                Containers.<Collection<?>>wrapper(
-                        Collection.class, ArrayList::new, Collections::unmodifiableCollection);
-            case "Collections$UnmodifiableSet" ->
-                Containers.<Set<?>>wrapper(Set.class, LinkedHashSet::new, Collections::unmodifiableSet);
-            case "Collections$UnmodifiableMap" ->
-                Containers.<Map<?, ?>>wrapper(Map.class, LinkedHashMap::new, Collections::unmodifiableMap);
-            // Stream.toList has the same class as List.of, and may hold null.
+        return switch (Classes.isJdk(type) ? type.getName().replace("java.util.", "") : "") {
+            case "HashSet" -> new Filled(order -> new HashSet<>());
+            case "LinkedHashSet" -> new Filled(order -> new LinkedHashSet<>());
+            case "HashMap" -> new Filled(order -> new HashMap<>());
+            case "LinkedHashMap" -> new Filled(byAccess -> new LinkedHashMap<>(16, 0.75f, (Boolean) byAccess));
+            case "TreeMap" -> new Filled(order -> new TreeMap<>((Comparator<Object>) order));
+            case "Optional" -> new Built(parts -> Optional.ofNullable(parts[0]));
+            case "KeyValueHolder" -> new Built(parts -> Map.entry(parts[0], parts[1]));
+            case "Arrays$ArrayList" -> new Built(Arrays::asList);
+            case "Collections$SingletonList" -> new Built(parts -> Collections.singletonList(parts[0]));
+            case "ImmutableCollections$List12" -> new Built(List::of);
             case "ImmutableCollections$ListN", "ImmutableCollections$SubList" ->
-                list(parts -> Arrays.stream(parts).toList());
-            case "ImmutableCollections$List12" -> list(List::of);
-            case "ImmutableCollections$Set12", "ImmutableCollections$SetN" ->
-                new OfFixed<Collection<?>>(Collection::toArray, Set::of, true);
+                new Built(parts -> Arrays.stream(parts).toList());
+            case "ImmutableCollections$Set12", "ImmutableCollections$SetN" -> new Built(Set::of);
             case "ImmutableCollections$Map1", "ImmutableCollections$MapN" ->
-                new OfFixed<>(Containers::flatten, Containers::immutableMap, true);
-            case "KeyValueHolder" ->
-                new OfFixed<Map.Entry<?, ?>>(
-                        entry -> new Object[] {entry.getKey(), entry.getValue()},
-                        parts -> Map.entry(parts[0], parts[1]),
-                        false);
-            case "Optional" ->
-                new OfFixed<Optional<?>>(
-                        optional -> new Object[] {optional.orElse(null)},
-                        parts -> Optional.ofNullable(parts[0]),
-                        false);
-            default -> Classes.isSerializable(type) ? null : view(type);
+                new Built(parts -> Map.copyOf((Map<?, ?>) fill(new HashMap<>(), parts)));
+            case "" -> null;
+            default -> type == TreeSet.class || !Classes.isSerializable(type) ? ofKind(type) : null;
         };
     }
 
     /** A view, such as a subList or a map's keySet, comes back as a collection of its own. */
-    private static @Nullable Serializer<?> view(Class<?> type) {
+    private static @Nullable Serializer<?> ofKind(Class<?> type) {
         if (SortedSet.class.isAssignableFrom(type)) {
-            return collection((size, order) -> new TreeSet<>(order));
+            return new Filled(order -> new TreeSet<>((Comparator<Object>) order));
+        } else if (Set.class.isAssignableFrom(type)) {
+            return new Filled(order -> new LinkedHashSet<>());
         }
-        if (Set.class.isAssignableFrom(type)) {
-            return collection((size, order) -> new LinkedHashSet<>());
+        return Collection.class.isAssignableFrom(type) ? new Filled(order -> new ArrayList<>()) : null;
+    }
+
+    /** A sorted container's comparator, or whether a LinkedHashMap is in access order, which only trying it shows. */
+    private static @Nullable Object orderOf(Object container) {
+        if (container instanceof LinkedHashMap<?, ?> map) {
+            Map<Object, Object> probe = (Map<Object, Object>) map.clone();
+            probe.clear();
+            List.of(1, 2, 1).forEach(key -> probe.put(key, key));
+            return probe.keySet().iterator().next().equals(2);
         }
-        return Collection.class.isAssignableFrom(type) ? collection((size, order) -> new ArrayList<>(size)) : null;
+        return container instanceof SortedSet<?> set
+                ? set.comparator()
+                : container instanceof SortedMap<?, ?> map ? map.comparator() : null;
     }
 
-    private static Serializer<?> collection(BiFunction<Integer, Comparator<Object>, Collection<Object>> maker) {
-        return new OfCollection(maker);
+    private static Object fill(Object container, Object[] parts) {
+        if (container instanceof Map<?, ?> map) {
+            map.clear();
+            for (int i = 0; i < parts.length; i += 2) {
+                ((Map<Object, Object>) map).put(parts[i], parts[i + 1]);
+            }
+        } else {
+            ((Collection<Object>) container).clear();
+            Collections.addAll((Collection<Object>) container, parts);
+        }
+        return container;
     }
 
-    private static Serializer<?> list(Function<Object[], Collection<?>> builder) {
-        return new OfFixed<>(Collection::toArray, builder, false);
+    private static void writeParts(Kryo kryo, Output output, Object container) {
+        Object[] parts = Classes.partsOf(container);
+        output.writeVarInt(parts.length, true);
+        for (Object part : parts) {
+            kryo.writeClassAndObject(output, part);
+        }
     }
 
-    /** An unmodifiable wrapper is written as what is behind it, which may have a comparator or be lazy. */
-    @SuppressWarnings("unchecked") // The wrapping method casts it.
-    private static <T> Serializer<?> wrapper(Class<?> kind, UnaryOperator<T> copy, UnaryOperator<T> wrap) {
-        return new OfFixed<T>(
-                wrapper -> new Object[] {JavaSerialization.behind(wrapper, kind).orElseGet(() -> copy.apply(wrapper))},
-                parts -> wrap.apply((T) parts[0]),
-                false);
+    /** If an object is met again among the parts, they may belong to a cycle, and still lack what their hash needs. */
+    @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+    private record Parts(Object[] all, boolean mayBeUnfinished) {
+
+        static Parts read(Kryo kryo, Input input, Class<?> type) {
+            References references = ((ValueKryo) kryo).references;
+            int repeats = references.repeats;
+            Object[] parts = new Object[((BoundedInput) input).claim(input.readVarInt(true))];
+            Arrays.setAll(parts, i -> kryo.readClassAndObject(input));
+            int step = Map.class.isAssignableFrom(type) ? 2 : 1;
+            boolean unfinished = references.repeats != repeats && (step == 2 || Set.class.isAssignableFrom(type));
+            for (int i = 0; unfinished && i < parts.length; i += step) {
+                ((BoundedInput) input).claimHashOf(parts[i]);
+            }
+            return new Parts(parts, unfinished);
+        }
     }
 
-    private static Map<?, ?> immutableMap(Object[] parts) {
-        Map.Entry<?, ?>[] entries = new Map.Entry<?, ?>[parts.length / 2];
-        Arrays.setAll(entries, i -> Map.entry(parts[2 * i], parts[2 * i + 1]));
-        return Map.ofEntries(entries);
+    /** For a container that is made empty, given its order, and then filled. */
+    private static final class Filled extends Serializer<Object> {
+
+        private final Function<Object, Object> empty;
+
+        Filled(Function<Object, Object> empty) {
+            this.empty = empty;
+        }
+
+        @Override
+        public void write(Kryo kryo, Output output, Object container) {
+            kryo.writeClassAndObject(output, orderOf(container));
+            writeParts(kryo, output, container);
+        }
+
+        @Override
+        public Object read(Kryo kryo, Input input, Class<?> type) {
+            int id = ((ValueKryo) kryo).references.current();
+            Object container = empty.apply(kryo.readClassAndObject(input));
+            ((ValueKryo) kryo).references.setReadObject(id, container);
+            Parts parts = Parts.read(kryo, input, type);
+            if (parts.mayBeUnfinished()) {
+                ((BoundedInput) input).whenWhole.add(() -> {
+                    ((BoundedInput) input).claimHashOf(container instanceof Map<?, ?> map ? map.keySet() : container);
+                    fill(container, parts.all());
+                });
+            }
+            return fill(container, parts.all());
+        }
     }
 
-    static Object[] flatten(Map<?, ?> map) {
-        List<Object> parts = new ArrayList<>(2 * map.size());
-        map.forEach((key, value) -> {
-            parts.add(key);
-            parts.add(value);
-        });
-        return parts.toArray();
+    /** For a container that can only be built once its parts are there. */
+    private static final class Built extends Serializer<Object> {
+
+        private final Function<Object[], Object> builder;
+
+        Built(Function<Object[], Object> builder) {
+            this.builder = builder;
+        }
+
+        @Override
+        public void write(Kryo kryo, Output output, Object container) {
+            ((ValueKryo) kryo).references.writeAgainIfMetDuring(container, () -> writeParts(kryo, output, container));
+        }
+
+        @Override
+        public Object read(Kryo kryo, Input input, Class<?> type) {
+            Parts parts = Parts.read(kryo, input, type);
+            Object container = builder.apply(parts.all());
+            if (parts.mayBeUnfinished() && ((BoundedInput) input).trial) {
+                Set<?> keys = container instanceof Map<?, ?> map ? map.keySet() : (Set<?>) container;
+                ((BoundedInput) input).whenWhole.add(() -> {
+                    if (!keys.containsAll(new ArrayList<>(keys))) {
+                        throw new Refusal.CopyWouldDiffer("A hash in it depends on a cycle through a Set.of or a"
+                                + " Map.of. Use a HashSet or a HashMap there.");
+                    }
+                });
+            }
+            return container;
+        }
     }
 }

@@ -1,6 +1,5 @@
 package corral.cache.codec;
 
-import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -8,26 +7,21 @@ import java.net.URI;
 import java.time.ZoneId;
 import java.time.ZonedDateTime;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.Collections;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.util.ClassUtils;
-import org.springframework.util.ReflectionUtils;
 
 /** Tells whether nothing in a value can be changed, and if so how much heap it takes. */
 final class Immutables {
 
     private enum Kind {
         SCALAR,
-        CONTAINER,
-        FINAL_FIELDS,
+        FIXED_PARTS,
         MUTABLE
     }
 
@@ -40,22 +34,16 @@ final class Immutables {
     private static final int HEADER = 24;
     private static final int FIELD = 8;
 
-    private static final ClassValue<Kind> KINDS = new ClassValue<>() {
-        @Override
-        protected Kind computeValue(Class<?> type) {
-            if (Classes.isScalar(type)) {
-                return Kind.SCALAR;
-            }
-            if (CONTAINERS.matcher(type.getName()).matches()) {
-                return Kind.CONTAINER;
-            }
-            boolean allFinal = !type.isArray()
-                    && !Classes.isJdk(type)
-                    && Classes.fields(type).stream()
-                            .allMatch(field -> Modifier.isFinal(field.getModifiers()) && Classes.isOpen(field));
-            return allFinal ? Kind.FINAL_FIELDS : Kind.MUTABLE;
+    private static final ClassValue<Kind> KINDS = Classes.cached(type -> {
+        if (Classes.isScalar(type)) {
+            return Kind.SCALAR;
         }
-    };
+        boolean allFinal = !type.isArray()
+                && !Classes.isJdk(type)
+                && Classes.fields(type).stream()
+                        .allMatch(field -> Modifier.isFinal(field.getModifiers()) && Classes.isOpen(field));
+        return allFinal || CONTAINERS.matcher(type.getName()).matches() ? Kind.FIXED_PARTS : Kind.MUTABLE;
+    });
 
     private Immutables() {}
 
@@ -72,15 +60,11 @@ final class Immutables {
             }
             switch (KINDS.get(next.getClass())) {
                 case SCALAR -> bytes += weighScalar(next);
-                case CONTAINER -> bytes += 2 * HEADER + 2L * FIELD * addParts(next, pending);
-                case FINAL_FIELDS -> {
-                    bytes += HEADER;
-                    for (Field field : Classes.fields(next.getClass())) {
-                        bytes += FIELD;
-                        if (!field.getType().isPrimitive()) {
-                            pending.add(ReflectionUtils.getField(field, next));
-                        }
-                    }
+                case FIXED_PARTS -> {
+                    @Nullable Object[] parts = Classes.partsOf(next);
+                    // A container has an array besides itself, and a hashed one leaves half of that empty.
+                    bytes += (HEADER + (long) FIELD * parts.length) * (Classes.isJdk(next.getClass()) ? 2 : 1);
+                    Collections.addAll(pending, parts);
                 }
                 case MUTABLE -> {
                     return OptionalLong.empty();
@@ -88,22 +72,6 @@ final class Immutables {
             }
         }
         return OptionalLong.of(bytes);
-    }
-
-    private static int addParts(Object container, List<@Nullable Object> pending) {
-        int before = pending.size();
-        if (container instanceof Collection<?> collection) {
-            pending.addAll(collection);
-        } else if (container instanceof Map<?, ?> map) {
-            pending.addAll(map.keySet());
-            pending.addAll(map.values());
-        } else if (container instanceof Map.Entry<?, ?> entry) {
-            pending.add(entry.getKey());
-            pending.add(entry.getValue());
-        } else {
-            pending.add(((Optional<?>) container).orElse(null));
-        }
-        return pending.size() - before;
     }
 
     private static long weighScalar(Object scalar) {

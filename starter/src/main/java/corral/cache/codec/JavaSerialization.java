@@ -1,9 +1,12 @@
 package corral.cache.codec;
 
+import com.esotericsoftware.kryo.Kryo;
+import com.esotericsoftware.kryo.Serializer;
 import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
+import java.io.Externalizable;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.ObjectInputFilter;
@@ -13,19 +16,21 @@ import java.io.ObjectStreamClass;
 import java.io.OutputStream;
 import java.io.Serializable;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
+import java.lang.reflect.Field;
+import java.lang.reflect.Proxy;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
 
 /**
  * Leaves a class that has its own serial form, by writeObject for instance, to Java serialization. The service's own
- * objects within it are handed back to Kryo, so they need not be Serializable, and may be shared with the rest of the
- * value. They are written first, in the order in which the stream asks for them, and the stream after them.
+ * objects within it can be handed back to Kryo, so that they need not be Serializable, and may be shared with the rest
+ * of the value. They are written first, in the order in which the stream asks for them, and the stream after them.
  */
-final class JavaSerialization extends ValueSerializer<Object> {
+final class JavaSerialization extends Serializer<Object> {
 
     /**
      * Stands in the stream for an object that Kryo has.
@@ -34,91 +39,91 @@ final class JavaSerialization extends ValueSerializer<Object> {
      */
     private record HandedBack(@Nullable Object root) implements Serializable {}
 
-    private static final ClassValue<Long> FINGERPRINTS = new ClassValue<>() {
-        @Override
-        protected Long computeValue(Class<?> type) {
-            return Classes.fingerprint(type);
-        }
-    };
+    /** The fields of a class's superclasses that are not Serializable, which the stream leaves out. */
+    private static final ClassValue<List<Field>> INHERITED = Classes.cached(type -> FieldsSerializer.copiedFields(type)
+            .filter(field -> !Classes.isSerializable(field.getDeclaringClass()))
+            .toList());
 
-    private final Class<?> type;
+    private static final ClassValue<Boolean> IS_REPLACED =
+            Classes.cached(type -> Classes.declaresMethod(type, "writeReplace"));
+    private static final ClassValue<Boolean> IS_STAND_IN =
+            Classes.cached(type -> Classes.declaresMethod(type, "readResolve"));
 
-    /** The fields of superclasses that are not Serializable, which the stream leaves out. */
-    private final List<FieldCopier> inherited;
+    private final AllowList allowList;
+    private final boolean handsBack;
 
-    JavaSerialization(Class<?> type) {
-        this.type = type;
-        this.inherited = FieldCopier.allOf(type)
-                .filter(copier -> !copier.isSerializable())
-                .toList();
+    JavaSerialization(AllowList allowList, boolean handsBack) {
+        this.allowList = allowList;
+        this.handsBack = handsBack;
     }
 
-    /** The collection behind an unmodifiable wrapper. Only serialization reveals it. */
-    static Optional<Object> behind(Object wrapper, Class<?> kind) {
-        List<Object> met = new ArrayList<>();
-        try (ObjectOutputStream stream = new ObjectOutputStream(OutputStream.nullOutputStream()) {
-            {
-                enableReplaceObject(true);
-            }
-
-            @Override
-            protected @Nullable Object replaceObject(Object object) {
-                met.add(object);
-                return met.size() == 1 ? object : null;
-            }
-        }) {
-            stream.writeObject(wrapper);
-        } catch (IOException impossible) {
-            throw new UncheckedIOException(impossible);
-        }
-        return met.stream().skip(1).filter(kind::isInstance).findFirst();
+    static boolean isNeededBy(Class<?> type) {
+        return Classes.isSerializable(type)
+                && Classes.kotlinObject(type) == null
+                && (Classes.hidesState(type)
+                        || Externalizable.class.isAssignableFrom(type)
+                        || ReflectionUtils.findField(type, "serialPersistentFields") != null
+                        || Classes.declaresMethod(type, "writeObject|readObject|writeReplace|readResolve"));
     }
 
     @Override
-    void writeValue(ValueKryo kryo, Output output, Object value) throws IOException, IllegalAccessException {
+    public void write(Kryo kryo, Output output, Object value) {
         int start = output.position();
         output.writeInt(0);
         ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-        try (Writer writer = new Writer(bytes, kryo, output, value)) {
-            writer.writeObject(value);
+        Runnable writeStream = () -> {
+            try (Writer writer = new Writer(bytes, (ValueKryo) kryo, output, value)) {
+                writer.writeObject(value);
+            } catch (IOException failure) {
+                throw new UncheckedIOException(failure);
+            }
+        };
+        boolean isReplaced = IS_REPLACED.get(value.getClass());
+        if (isReplaced) {
+            ((ValueKryo) kryo).references.writeAgainIfMetDuring(value, writeStream);
+        } else {
+            writeStream.run();
         }
         int streamAt = output.position();
         output.setPosition(start);
         output.writeInt(streamAt);
         output.setPosition(streamAt);
         output.writeInt(bytes.size());
-        bytes.writeTo(output);
-        for (FieldCopier copier : inherited) {
-            copier.write(kryo, output, value);
+        output.writeBytes(bytes.toByteArray());
+        output.writeBoolean(handsBack && !isReplaced);
+        for (Field field : handsBack && !isReplaced ? INHERITED.get(value.getClass()) : List.<Field>of()) {
+            kryo.writeClassAndObject(output, ReflectionUtils.getField(field, value));
         }
     }
 
     @Override
-    Object readValue(ValueKryo kryo, Input input) throws IOException, ReflectiveOperationException {
-        int id = kryo.references.current();
+    public Object read(Kryo kryo, Input input, Class<?> type) {
+        References references = ((ValueKryo) kryo).references;
+        int id = references.current();
         int streamAt = input.readInt();
         int handedBackAt = input.position();
         input.setPosition(streamAt);
-        int length = kryo.budget.claim(input.readInt());
-        InputStream bytes = new ByteArrayInputStream(input.getBuffer(), input.position(), length);
-        int end = input.position() + length;
+        byte[] bytes = input.readBytes(((BoundedInput) input).claim(input.readInt()));
+        int end = input.position();
         input.setPosition(handedBackAt);
         Object value;
-        try (Reader reader = new Reader(bytes, kryo, input, id)) {
+        try (Reader reader = new Reader(new ByteArrayInputStream(bytes), (ValueKryo) kryo, (BoundedInput) input, id)) {
             value = reader.readObject();
+        } catch (IOException | ClassNotFoundException failure) {
+            throw new IllegalStateException(failure);
         }
         if (input.position() != streamAt) {
-            throw new Refusal("%s does not read back all that it writes.", type.getName());
+            throw new Refusal("A class in it does not read back all that it writes.");
         }
         input.setPosition(end);
-        kryo.references.setReadObject(id, value);
-        for (FieldCopier copier : inherited) {
-            copier.readInto(kryo, input, value);
+        references.setReadObject(id, value);
+        for (Field field : input.readBoolean() ? INHERITED.get(value.getClass()) : List.<Field>of()) {
+            ReflectionUtils.setField(field, value, kryo.readClassAndObject(input));
         }
         return value;
     }
 
-    private static final class Writer extends ObjectOutputStream {
+    private final class Writer extends ObjectOutputStream {
 
         private final ValueKryo kryo;
         private final Output output;
@@ -130,23 +135,22 @@ final class JavaSerialization extends ValueSerializer<Object> {
             this.kryo = kryo;
             this.output = output;
             this.root = root;
-            enableReplaceObject(true);
+            enableReplaceObject(handsBack);
         }
 
         @Override
-        protected Object replaceObject(Object object) {
-            if (first == null) {
-                first = object;
+        protected @Nullable Object replaceObject(@Nullable Object object) {
+            if (object == null || object instanceof HandedBack || object instanceof String || object instanceof Enum) {
                 return object;
             }
             Class<?> type = object.getClass();
-            boolean stays = object instanceof HandedBack
-                    || object instanceof String
-                    || object instanceof Enum
-                    || ((type.isArray() || Classes.isJdk(type))
-                            && object instanceof Serializable
-                            && kryo.references.getWrittenId(object) == -1);
-            if (stays) {
+            boolean isFirst = first == null;
+            first = isFirst ? object : first;
+            // What writeReplace gives for the root is mostly a stand-in. For a Hibernate proxy it may be the entity.
+            boolean standsForRoot = isFirst && (type == root.getClass() || IS_STAND_IN.get(type));
+            boolean isNewJdkObject =
+                    (type.isArray() || Classes.isJdk(type)) && kryo.references.getWrittenId(object) == -1;
+            if (object instanceof Serializable && (standsForRoot || isNewJdkObject)) {
                 return object;
             }
             kryo.writeClassAndObject(output, object);
@@ -155,20 +159,23 @@ final class JavaSerialization extends ValueSerializer<Object> {
 
         @Override
         protected void annotateClass(Class<?> type) throws IOException {
-            if (type != HandedBack.class) {
-                kryo.forms.allowList.require(type);
-                writeLong(FINGERPRINTS.get(type));
-            }
+            allowList.learn(type);
+            writeLong(Classes.fingerprint(type));
+        }
+
+        @Override
+        protected void annotateProxyClass(Class<?> type) {
+            List.of(type.getInterfaces()).forEach(allowList::learn);
         }
     }
 
-    private static final class Reader extends ObjectInputStream {
+    private final class Reader extends ObjectInputStream {
 
         private final ValueKryo kryo;
-        private final Input input;
+        private final BoundedInput input;
         private final int id;
 
-        Reader(InputStream bytes, ValueKryo kryo, Input input, int id) throws IOException {
+        Reader(InputStream bytes, ValueKryo kryo, BoundedInput input, int id) throws IOException {
             super(bytes);
             this.kryo = kryo;
             this.input = input;
@@ -176,37 +183,29 @@ final class JavaSerialization extends ValueSerializer<Object> {
             enableResolveObject(true);
             ObjectInputFilter hosts = getObjectInputFilter();
             setObjectInputFilter(info -> {
-                checkSize(info);
-                return hosts == null || info.serialClass() == HandedBack.class
+                Class<?> type = info.serialClass();
+                if (type != null && info.arrayLength() > 0) {
+                    // A hash table announces up to eight buckets for each entry.
+                    input.claim(info.arrayLength() / (type.getComponentType().isPrimitive() ? 1 : 8));
+                }
+                return hosts == null || type == HandedBack.class
                         ? ObjectInputFilter.Status.UNDECIDED
                         : hosts.checkInput(info);
             });
         }
 
-        private void checkSize(ObjectInputFilter.FilterInfo info) {
-            kryo.checkDepth(info.depth());
-            Class<?> array = info.serialClass();
-            if (array != null && info.arrayLength() > 0) {
-                // A hash table announces up to eight buckets for each entry.
-                kryo.budget.claim(array.getComponentType().isPrimitive() ? info.arrayLength() : info.arrayLength() / 8);
-            }
-        }
-
         @Override
         protected Class<?> resolveClass(ObjectStreamClass description) throws IOException {
-            if (description.getName().equals(HandedBack.class.getName())) {
-                return HandedBack.class;
-            }
-            Class<?> type = kryo.forms.allowList.load(description.getName());
-            if (readLong() != FINGERPRINTS.get(type)) {
-                throw ValueKryo.changed(type);
-            }
-            return type;
+            String name = description.getName();
+            return name.equals(HandedBack.class.getName()) ? HandedBack.class : allowList.load(name, readLong());
         }
 
         @Override
+        @SuppressWarnings("deprecation") // The stream needs the class, and makes the instance itself.
         protected Class<?> resolveProxyClass(String[] interfaces) {
-            throw new Refusal("It names a proxy class.");
+            return Proxy.getProxyClass(
+                    allowList.classLoader,
+                    Stream.of(interfaces).map(allowList::load).toArray(Class<?>[]::new));
         }
 
         @Override
@@ -218,7 +217,7 @@ final class JavaSerialization extends ValueSerializer<Object> {
             }
             if (resolved instanceof Collection || resolved instanceof Map) {
                 // Whatever holds it may be about to hash it.
-                kryo.budget.claimHashOf(resolved);
+                input.claimHashOf(resolved);
             }
             return resolved;
         }

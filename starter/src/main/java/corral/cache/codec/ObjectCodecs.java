@@ -1,20 +1,27 @@
 package corral.cache.codec;
 
-import com.esotericsoftware.kryo.io.Input;
 import com.esotericsoftware.kryo.io.Output;
 import corral.cache.Codec;
+import java.io.Serializable;
 import java.lang.reflect.Type;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
+import java.util.function.Function;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
 
-/** Makes the codec that a cache has unless it is given another. It and its codecs are thread-safe. */
+/**
+ * Makes the codec that a cache has unless it is given another. It and its codecs are thread-safe.
+ *
+ * <p>Kryo writes a value, and leaves the parts that have a serial form of their own to {@link JavaSerialization}. If the
+ * result cannot be read back, the whole value is left to Java serialization, as Spring's Redis cache would leave it.
+ */
 public final class ObjectCodecs {
 
     /** Change this with the way in which anything is written, so that older entries read as misses. */
-    private static final String FORMAT = "1";
+    private static final String FORMAT = "2";
 
     private static final int POOL_SIZE = 64;
 
@@ -22,13 +29,13 @@ public final class ObjectCodecs {
     private static final int SLOT_SPACING = 32;
 
     private final AllowList allowList;
-    private final Forms forms;
+    private final Serializers serializers;
     private final AtomicReferenceArray<ValueKryo> idle = new AtomicReferenceArray<>(POOL_SIZE * SLOT_SPACING);
 
     /** @param allowedPackages whose classes, and those of their subpackages, may be made from bytes in Redis */
     public ObjectCodecs(ClassLoader classLoader, List<String> allowedPackages) {
         this.allowList = new AllowList(classLoader, allowedPackages);
-        this.forms = new Forms(allowList);
+        this.serializers = new Serializers(allowList);
     }
 
     /** Allows the classes that a type names, and those that their fields name, in whichever package they are. */
@@ -45,38 +52,27 @@ public final class ObjectCodecs {
                 Classes.hash(FORMAT + declared.getTypeName()));
     }
 
-    /** A Kryo serves one thread at a time. Threads mostly have a slot each, so a hit takes no lock. */
-    private ValueKryo borrow() {
-        int first = slot();
-        for (int i = 0; i < POOL_SIZE; i++) {
-            int slot = (first + i * SLOT_SPACING) % idle.length();
-            ValueKryo kryo = idle.get(slot);
-            if (kryo != null && idle.compareAndSet(slot, kryo, null)) {
-                return kryo;
-            }
-        }
-        return new ValueKryo(forms);
-    }
-
-    /** One that has thrown is dropped instead, since a reset does not clear all that it was in the middle of. */
-    private void giveBack(ValueKryo kryo) {
+    /**
+     * A Kryo serves one thread at a time. Threads mostly have a slot each, so a hit takes no lock. A Kryo that has thrown
+     * is not put back, since a reset does not clear all that it was in the middle of.
+     */
+    private <T> T withKryo(Function<ValueKryo, T> work) {
+        int slot = (System.identityHashCode(Thread.currentThread()) & (POOL_SIZE - 1)) * SLOT_SPACING;
+        ValueKryo pooled = idle.getAndSet(slot, null);
+        ValueKryo kryo = pooled != null ? pooled : new ValueKryo(serializers);
+        T result = work.apply(kryo);
         kryo.reset();
-        int first = slot();
-        for (int i = 0; i < POOL_SIZE; i++) {
-            if (idle.compareAndSet((first + i * SLOT_SPACING) % idle.length(), null, kryo)) {
-                return;
-            }
-        }
-    }
-
-    private static int slot() {
-        return (System.identityHashCode(Thread.currentThread()) & (POOL_SIZE - 1)) * SLOT_SPACING;
+        idle.lazySet(slot, kryo);
+        return result;
     }
 
     private static String causeOf(Throwable failure) {
         Throwable cause = NestedExceptionUtils.getMostSpecificCause(failure);
         if (cause instanceof Refusal) {
             return String.valueOf(cause.getMessage());
+        }
+        if (String.valueOf(cause.getMessage()).startsWith("Max depth")) {
+            return "It is nested more than %d deep. Cache a flatter copy of it.".formatted(ValueKryo.MAX_DEPTH);
         }
         // The message of another's exception may quote the value, so it stays out of the log.
         StackTraceElement[] trace = cause.getStackTrace();
@@ -96,31 +92,30 @@ public final class ObjectCodecs {
 
         @Override
         public byte[] encode(V value) {
-            ValueKryo kryo = borrow();
-            try {
-                Output output = new Output(512, -1);
-                output.writeLong(header);
-                kryo.writeClassAndObject(output, value);
-                byte[] bytes = output.toBytes();
-                // Only reading shows that a value can be read: its constructors and hooks have a say.
-                kryo.reset();
-                read(kryo, bytes, true);
-                giveBack(kryo);
-                return bytes;
-            } catch (RuntimeException | LinkageError | StackOverflowError failure) {
-                throw new IllegalArgumentException(
-                        "A %s cannot be cached. %s".formatted(value.getClass().getTypeName(), causeOf(failure)),
-                        failure);
+            Throwable first = null;
+            for (boolean wholly : new boolean[] {false, true}) {
+                try {
+                    byte[] bytes = withKryo(kryo -> write(kryo, value, wholly));
+                    // Only reading shows that a value can be read: its constructors and hooks have a say.
+                    withKryo(kryo -> read(kryo, new BoundedInput(bytes, true)));
+                    return bytes;
+                } catch (RuntimeException | LinkageError | StackOverflowError failure) {
+                    first = first == null ? failure : first;
+                    if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof Refusal.CopyWouldDiffer) {
+                        break;
+                    }
+                }
             }
+            throw new IllegalArgumentException(
+                    "A %s cannot be cached. %s"
+                            .formatted(value.getClass().getTypeName(), causeOf(Objects.requireNonNull(first))),
+                    first);
         }
 
         @Override
         public V decode(byte[] bytes) {
-            ValueKryo kryo = borrow();
             try {
-                V value = read(kryo, bytes, false);
-                giveBack(kryo);
-                return value;
+                return withKryo(kryo -> read(kryo, new BoundedInput(bytes, false)));
             } catch (RuntimeException | LinkageError | StackOverflowError failure) {
                 throw new IllegalArgumentException("An entry cannot be read. " + causeOf(failure), failure);
             }
@@ -136,13 +131,25 @@ public final class ObjectCodecs {
             return Immutables.weigh(value).orElse(encoded.length);
         }
 
+        private byte[] write(ValueKryo kryo, V value, boolean whollyByJava) {
+            Output output = new Output(512, -1);
+            output.writeLong(header);
+            if (whollyByJava) {
+                kryo.writeClass(output, Serializable.class);
+                kryo.writeObject(output, value, new JavaSerialization(allowList, false));
+            } else {
+                kryo.writeClassAndObject(output, value);
+            }
+            return output.toBytes();
+        }
+
         @SuppressWarnings("unchecked") // The class is checked, and the header stands for its type arguments.
-        private V read(ValueKryo kryo, byte[] bytes, boolean trial) {
-            Input input = kryo.open(bytes, trial);
+        private V read(ValueKryo kryo, BoundedInput input) {
             if (input.readLong() != header) {
                 throw new Refusal("It was written for another type, or in another format.");
             }
-            Object value = kryo.readWhole(input);
+            Object value = kryo.readClassAndObject(input);
+            input.whenWhole.forEach(Runnable::run);
             if (value == null || !type.isInstance(value) || !input.end()) {
                 throw new Refusal("It does not read back as a %s.", type.getTypeName());
             }

@@ -1,103 +1,50 @@
 package corral.cache.codec;
 
-import com.esotericsoftware.kryo.Kryo;
-import com.esotericsoftware.kryo.ReferenceResolver;
-import java.util.Arrays;
+import com.esotericsoftware.kryo.util.MapReferenceResolver;
+import java.util.Collections;
 import java.util.IdentityHashMap;
-import java.util.Objects;
-import org.jspecify.annotations.Nullable;
+import java.util.Set;
 
-/** Numbers the objects of one value, so that cycles and shared objects come back as they were. */
+/** Kryo's numbering of a value's objects, by which cycles and shared objects come back as they were. */
 @SuppressWarnings("rawtypes") // Kryo's signatures have them.
-final class References implements ReferenceResolver {
+final class References extends MapReferenceResolver {
 
-    private static final Object[] NONE = {};
+    /** How often an object other than a string has been read again. While this stands still, there is no cycle. */
+    int repeats;
 
-    private @Nullable IdentityHashMap<Object, Integer> written;
-    private @Nullable Object[] read = NONE;
-    private int writtenCount;
-    private int readCount;
-    private int repeats;
-    private boolean trackNext;
+    private final Set<Object> unfinished = Collections.newSetFromMap(new IdentityHashMap<>());
 
-    /** Kryo asks about an object straight after its class, which has been looked up by then. */
-    void trackNext(boolean track) {
-        trackNext = track;
-    }
-
-    /** The number of the object whose serializer has just been called. */
+    /** The number of the object that is about to be read. */
     int current() {
-        return readCount - 1;
+        return readObjects.size() - 1;
     }
 
-    /** How often an object other than a string has been met again. While this stands still, there is no cycle. */
-    int repeats() {
-        return repeats;
-    }
-
-    /** While the action runs, the object that is being written counts as not yet written. */
-    void hideWhile(Object object, Runnable action) {
-        IdentityHashMap<Object, Integer> ids = Objects.requireNonNull(written);
-        Integer id = ids.remove(object);
-        action.run();
-        ids.put(object, id);
-    }
-
-    @Override
-    public boolean useReferences(Class type) {
-        return trackNext;
+    /** For an object that can only be built after its parts. A part that refers back to it gets an equal one. */
+    void writeAgainIfMetDuring(Object object, Runnable writeParts) {
+        boolean outermost = unfinished.add(object);
+        writeParts.run();
+        if (outermost) {
+            unfinished.remove(object);
+        }
     }
 
     @Override
     public int getWrittenId(Object object) {
-        return written == null ? -1 : written.getOrDefault(object, -1);
+        return unfinished.contains(object) ? -1 : super.getWrittenId(object);
     }
 
     @Override
     public int addWrittenObject(Object object) {
-        if (written == null) {
-            written = new IdentityHashMap<>();
-        }
-        written.put(object, writtenCount);
-        return writtenCount++;
-    }
-
-    @Override
-    public int nextReadId(Class type) {
-        if (readCount == read.length) {
-            read = Arrays.copyOf(read, Math.max(64, 2 * readCount));
-        }
-        return readCount++;
-    }
-
-    @Override
-    public void setReadObject(int id, @Nullable Object object) {
-        read[id] = object;
+        return super.addWrittenObject(unfinished.contains(object) ? new Object() : object);
     }
 
     @Override
     public Object getReadObject(Class type, int id) {
-        Object object = read[id];
+        Object object = super.getReadObject(type, id);
         if (object == null) {
-            throw new Refusal(
-                    "A %s is part of its own contents, and cannot be built before them. Break the cycle, or use a"
-                            + " mutable class there.",
-                    type.getName());
+            throw new Refusal("A %s is part of its own contents. Use a mutable class there.", type.getName());
         }
-        if (type != String.class) {
-            repeats++;
-        }
+        repeats += type == String.class ? 0 : 1;
         return object;
     }
-
-    @Override
-    public void reset() {
-        written = null;
-        writtenCount = 0;
-        read = NONE;
-        readCount = 0;
-    }
-
-    @Override
-    public void setKryo(Kryo kryo) {}
 }

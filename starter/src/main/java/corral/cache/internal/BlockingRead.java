@@ -137,6 +137,6 @@ final class BlockingRead<V> {
     }
 
     private @Nullable V runLoader(Claim<V> claim) {
-        return claim.run(() -> caller.load(read.state.key));
+        return claim.run(() -> caller.load(read.state.text));
     }
 }

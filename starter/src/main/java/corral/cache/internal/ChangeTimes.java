@@ -50,6 +50,13 @@ class ChangeTimes {
         }
     }
 
+    /** Takes on what another knows, as of when that one learnt it. */
+    final synchronized void learnTimesFrom(ChangeTimes other) {
+        invalidatedAt = Math.max(invalidatedAt, other.invalidatedAt);
+        markedAt = Math.max(markedAt, other.markedAt);
+        learntAt = Math.max(learntAt, other.learntAt);
+    }
+
     final void advance(Change.Kind kind, long at, Duration now) {
         advance(kind == Change.Kind.INVALIDATED ? at : 0, kind == Change.Kind.MARKED ? at : 0, now);
     }

@@ -96,11 +96,11 @@ final class Changes<V> {
     }
 
     /** See {@link Store#put}. Returns null if the store did not record it, and then leaves the rest to the caller. */
-    Store.@Nullable Recorded sendPut(String key, StoredEntry entry, long stamp, ActiveSettings settings) {
+    Store.@Nullable Recorded sendPut(Key key, StoredEntry entry, long stamp, ActiveSettings settings) {
         connect();
         try {
             Store.Recorded recorded = store.put(key, entry, settings.keepFor(entry), stamp);
-            apply(new Change(Kind.INVALIDATED, key, recorded.at()));
+            apply(new Change(Kind.INVALIDATED, key.text(), recorded.at()));
             return recorded;
         } catch (StoreException away) {
             return null;
@@ -124,14 +124,16 @@ final class Changes<V> {
      * Does on this instance what the store would have done with a put, and queues its invalidation. Returns the value's
      * stamp, or 0 if the put only evicts.
      */
-    long putLocally(String key, long stamp) {
-        addToQueue(Kind.INVALIDATED, key);
+    long putLocally(Key key, long stamp) {
+        addToQueue(Kind.INVALIDATED, key.text());
         Duration now = scheduler.now();
         AtomicLong storedAs = new AtomicLong();
-        near.change(key, now, state -> {
+        near.change(key.text(), now, state -> {
             boolean valid = state.invalidatedAt() < stamp;
             state.advanceLocally(Kind.INVALIDATED, now);
-            storedAs.set(valid ? state.stampNow() : 0);
+            if (valid && state.key().equals(key)) {
+                storedAs.set(state.stampNow());
+            }
         });
         return storedAs.get();
     }

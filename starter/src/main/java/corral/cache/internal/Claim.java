@@ -191,7 +191,7 @@ public final class Claim<V> {
         StoredEntry entry = result;
         // The key is opened again, because invalidations do not reach a state that the near cache has dropped.
         boolean current = entry != null
-                && parts.entries().near().open(state.key).isUnchangedSince(started)
+                && parts.entries().near().open(state.key()).isUnchangedSince(started)
                 && parts.scheduler().now().minus(started).compareTo(entry.freshFor()) < 0;
         return entry != null && current ? new Encoded(entry.bytes()) : null;
     }
@@ -302,8 +302,8 @@ public final class Claim<V> {
     }
 
     /** Whether this load, or one that it is inside, is still running for this cache, and for this key if one is given. */
-    boolean isLoading(EngineParts<?> ofCache, @Nullable String key) {
-        boolean matches = loading && parts.guard() == ofCache.guard() && (key == null || key.equals(state.key));
+    boolean isLoading(EngineParts<?> ofCache, @Nullable Key key) {
+        boolean matches = loading && parts.guard() == ofCache.guard() && (key == null || key.equals(state.key()));
         return matches || (enclosing != null && enclosing.isLoading(ofCache, key));
     }
 
@@ -330,11 +330,7 @@ public final class Claim<V> {
     }
 
     private void cannotCache(RuntimeException cause) {
-        parts.warnings()
-                .once(
-                        "Cache '{}' does not keep a value, which goes to its caller alone. {}",
-                        parts.name(),
-                        cause.getMessage());
+        parts.uncached().value(cause);
         discardAsUncacheable();
     }
 

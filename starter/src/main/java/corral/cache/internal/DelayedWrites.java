@@ -30,23 +30,25 @@ public final class DelayedWrites<V> {
     }
 
     /** Has this instance remember changes to the key, and returns the time from which it does. */
-    public Duration trackChanges(String key) {
+    public Duration trackChanges(Key key) {
         entries.near().open(key);
         return parts.scheduler().now();
     }
 
     /** Whether this instance has certainly heard of no change to the key since this time. It never blocks. */
-    public boolean isUnchangedSince(String key, Duration time) {
+    public boolean isUnchangedSince(Key key, Duration time) {
         return entries.near().open(key).isUnchangedSince(time);
     }
 
-    /** See {@link Changes#clearAsFirstSince}. */
-    public long clear(Duration asOf) {
-        return entries.changes().clearAsFirstSince(asOf);
+    /** See {@link Changes#clearAsFirstSince}. The time is null if the writer's values are current by definition. */
+    public long clear(@Nullable Duration asOf) {
+        long afterOwnClear = entries.changes()
+                .clearAsFirstSince(asOf == null ? parts.scheduler().now() : asOf);
+        return asOf == null ? NO_OWN_CLEAR : afterOwnClear;
     }
 
     /** See {@link EntryWriter#put}. */
-    public void put(String key, Encoded value, @Nullable Duration asOf, long afterOwnClear) {
+    public void put(Key key, Encoded value, @Nullable Duration asOf, long afterOwnClear) {
         parts.writer().put(entries.near().open(key), value, asOf, afterOwnClear, settings.get());
     }
 
@@ -56,7 +58,7 @@ public final class DelayedWrites<V> {
      * @param mayBeNew whether the writer may have changed the data, so that an older value must not stay or arrive
      * @return false if it has done nothing, because only a put can make sure of that
      */
-    public boolean fill(String key, Encoded value, Duration asOf, boolean mayBeNew) {
+    public boolean fill(Key key, Encoded value, Duration asOf, boolean mayBeNew) {
         KeyState<V> state = entries.near().open(key);
         StoreReply<V> reply = entries.ask(state, settings.get(), 0, false, null);
         Copy<V> present = state.copy();
@@ -72,7 +74,7 @@ public final class DelayedWrites<V> {
     }
 
     /** A claim on a key of this cache, for the result of a load that another cache's claim covers. */
-    public Claim<V> claimBeside(Claim<V> first, String key) {
+    public Claim<V> claimBeside(Claim<V> first, Key key) {
         KeyState<V> state = entries.near().open(key);
         Claim<V> claim = claimWithoutLease(state, first.asOf(), entries.askForTimes(state, settings.get()));
         claim.coverSameLoadAs(first);

@@ -1,7 +1,5 @@
 package corral.cache.internal;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import corral.cache.Cache;
 import corral.cache.CacheProperties;
 import corral.cache.Codec;
@@ -41,7 +39,6 @@ public final class Engine<V> implements Cache<V> {
             Connections connections,
             Listener listener) {}
 
-    public static final int MAX_KEY_LENGTH = 1024;
     private static final Duration CATCH_UP_EVERY = Duration.ofSeconds(1);
 
     private final Codec<V> codec;
@@ -56,6 +53,7 @@ public final class Engine<V> implements Cache<V> {
     private final RefreshTimer<V> timer;
     private final DelayedWrites<V> delayedWrites;
     private volatile ActiveSettings settings;
+    private volatile String lastVariant = "";
     private List<Scheduler.Timer> timers = List.of();
 
     /** It does not touch the store. */
@@ -81,7 +79,8 @@ public final class Engine<V> implements Cache<V> {
                 around.connections(),
                 scheduler,
                 listener,
-                warnings);
+                warnings,
+                new Uncached(name, warnings));
         this.timer = new RefreshTimer<>(parts);
         this.delayedWrites = new DelayedWrites<>(parts, () -> settings);
     }
@@ -95,29 +94,39 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public @Nullable V get(String key, Loader<V> loader) {
-        Copy<V> hit = settings.properties().detailedMetrics() ? null : plainHit(key, scheduler.nanoTime());
-        return hit != null ? hit.value(codec) : fetch(key, loader).value();
+        KeyState<V> state = settings.properties().detailedMetrics() ? null : near.read(key, "");
+        Copy<V> hit = plainHit(state, scheduler.nanoTime());
+        if (state != null && hit != null) {
+            try {
+                V value = hit.value(codec);
+                counts.hits.increment();
+                return value;
+            } catch (RuntimeException unreadable) {
+                state.drop(hit);
+            }
+        }
+        return fetch(key, loader).value();
     }
 
     @Override
     public Result<V> fetch(String key, Loader<V> loader) {
         ActiveSettings inForce = settings;
         Duration arrived = scheduler.now();
-        Copy<V> hit = plainHit(key, arrived.toNanos());
+        KeyState<V> state = near.read(key, "");
+        Result<V> hit = hitOf(state, plainHit(state, arrived.toNanos()), arrived);
         if (hit != null) {
-            Result<V> result = hitOf(hit, arrived);
-            report(result, inForce, arrived);
-            return result;
+            report(hit, inForce, arrived);
+            return hit;
         }
         boolean onWorker =
                 inForce.properties().refresh() == CacheProperties.Refresh.BACKGROUND && Claim.running() == null;
         return read(
-                key,
+                Key.of(key),
                 onWorker ? TypedCaller.handingToWorker(loader) : TypedCaller.onThisThread(loader, parts.connections()));
     }
 
     /** A read that was not a plain hit, on the caller's own thread. */
-    public Result<V> read(String key, Caller.Blocking<V> caller) {
+    public Result<V> read(Key key, Caller.Blocking<V> caller) {
         Duration arrived = scheduler.now();
         Read<V> read = newRead(key, caller, workers()::captureContext);
         try {
@@ -128,7 +137,7 @@ public final class Engine<V> implements Cache<V> {
     }
 
     /** The same for a caller who must not be blocked. */
-    public CompletableFuture<Result<V>> readLater(String key, Caller.Async<V> caller, Workers.Context context) {
+    public CompletableFuture<Result<V>> readLater(Key key, Caller.Async<V> caller, Workers.Context context) {
         Duration arrived = scheduler.now();
         Read<V> read = newRead(key, caller, () -> context);
         return new AsyncRead<>(read, caller, context).start().handle((result, failure) -> {
@@ -142,35 +151,41 @@ public final class Engine<V> implements Cache<V> {
     }
 
     /** The result if it is a plain hit in this instance's memory, and otherwise null. It never blocks. */
-    public @Nullable Result<V> fetchIfPlainHit(String key) {
+    public @Nullable Result<V> fetchIfPlainHit(Key key) {
         Duration now = scheduler.now();
-        Copy<V> hit = plainHit(key, now.toNanos());
-        return hit == null ? null : hitOf(hit, now);
+        KeyState<V> state = near.read(key.text(), key.variant());
+        return hitOf(state, plainHit(state, now.toNanos()), now);
     }
 
     /** The result if this instance or the store has a fresh one, and otherwise null. It never loads. */
-    public @Nullable Result<V> fetchIfFresh(String key) {
-        KeyState<V> state = open(key);
+    public @Nullable Result<V> fetchIfFresh(Key key) {
+        KeyState<V> state = near.open(key);
         Copy<V> copy = isFresh(state.copy()) ? state.copy() : entries.read(state, settings);
-        boolean fresh = copy != null && isFresh(copy);
-        (fresh ? counts.hits : counts.misses).increment();
-        return copy != null && fresh ? hitOf(copy, scheduler.now()) : null;
+        Result<V> hit = hitOf(state, isFresh(copy) ? copy : null, scheduler.now());
+        counts.misses.add(hit == null ? 1 : 0);
+        return hit;
     }
 
     /** Whether this instance or the store has a fresh value. It does not count as a read. */
-    public boolean hasFresh(String key) {
-        KeyState<V> state = open(key);
+    public boolean hasFresh(Key key) {
+        KeyState<V> state = near.open(key);
         return isFresh(state.copy()) || isFresh(entries.read(state, settings));
     }
 
+    /**
+     * An operator gives only a key's text. Of the keys that have it, this looks at the newest one that this instance
+     * holds, or else at one of the kind that was last read.
+     */
     @Override
     public Inspection inspect(String key) {
-        return entries.inspect(checked(key), settings);
+        Key guess = new Key(Key.of(key).text(), lastVariant);
+        return entries.inspect(
+                near.find(key).stream().map(state -> state.key()).findFirst().orElse(guess), settings);
     }
 
     @Override
     public int warm(Collection<String> keys, Loader<V> loader, Duration limit) {
-        keys.forEach(Engine::checked);
+        keys.forEach(Key::of);
         Caller<V> caller = TypedCaller.alreadyOnWorker(loader);
         return WarmUp.run(
                 keys,
@@ -182,7 +197,7 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public void pin(String key, Loader<V> loader) {
-        timer.pin(checked(key), TypedCaller.alreadyOnWorker(loader));
+        timer.pin(Key.of(key), TypedCaller.alreadyOnWorker(loader));
     }
 
     // Changing
@@ -194,6 +209,7 @@ public final class Engine<V> implements Cache<V> {
             return parts.writer().put(state, delayedWrites.encode(value), null, DelayedWrites.NO_OWN_CLEAR, settings);
         } catch (RuntimeException cannotEncode) {
             evict(key);
+            uncached().value(cannotEncode);
             throw new IllegalArgumentException(
                     "The value cannot be cached, so the old one was evicted. " + cannotEncode.getMessage(),
                     cannotEncode);
@@ -206,8 +222,13 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public boolean evict(String key) {
+        return evict(Key.of(key));
+    }
+
+    /** Invalidates every key that has this one's text. */
+    public boolean evict(Key key) {
         // The key is opened to remember this eviction, so that a transaction which begins next is known to be later.
-        return changes.send(Kind.INVALIDATED, open(key).key) != null;
+        return changes.send(Kind.INVALIDATED, near.open(key).text) != null;
     }
 
     @Override
@@ -217,7 +238,7 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public boolean refresh(String key) {
-        return changes.send(Kind.MARKED, checked(key)) != null;
+        return changes.send(Kind.MARKED, Key.of(key).text()) != null;
     }
 
     @Override
@@ -265,6 +286,10 @@ public final class Engine<V> implements Cache<V> {
         return parts.warnings();
     }
 
+    public Uncached uncached() {
+        return parts.uncached();
+    }
+
     public Vitals vitals() {
         return new Vitals(
                 counts,
@@ -309,23 +334,32 @@ public final class Engine<V> implements Cache<V> {
         parts.leases().renew();
     }
 
-    private @Nullable Copy<V> plainHit(String key, long now) {
-        KeyState<V> state = near.read(key);
+    private @Nullable Copy<V> plainHit(@Nullable KeyState<V> state, long now) {
         Copy<V> copy = state == null ? null : state.copy();
-        if (state == null || copy == null || state.isMarked(copy) || !copy.isPlainHit(settings.strategy(), now)) {
+        return state == null || copy == null || state.isMarked(copy) || !copy.isPlainHit(settings.strategy(), now)
+                ? null
+                : copy;
+    }
+
+    /** Counts the hit. It is none if the copy no longer decodes, as when a constructor rejects a date that has passed. */
+    private @Nullable Result<V> hitOf(@Nullable KeyState<V> state, @Nullable Copy<V> copy, Duration now) {
+        if (state == null || copy == null) {
+            return null;
+        }
+        V value;
+        try {
+            value = copy.value(codec);
+        } catch (RuntimeException unreadable) {
+            state.drop(copy);
             return null;
         }
         counts.hits.increment();
-        return copy;
+        return new Result<>(value, Outcome.HIT, copy.age(now), copy.freshFor(), settings.staleness(), false, false);
     }
 
-    private Result<V> hitOf(Copy<V> copy, Duration now) {
-        return new Result<>(
-                copy.value(codec), Outcome.HIT, copy.age(now), copy.freshFor(), settings.staleness(), false, false);
-    }
-
-    private Read<V> newRead(String key, Caller<V> caller, Supplier<Workers.Context> context) {
-        Read<V> read = new Read<>(parts, open(key), settings, caller, context);
+    private Read<V> newRead(Key key, Caller<V> caller, Supplier<Workers.Context> context) {
+        lastVariant = key.variant();
+        Read<V> read = new Read<>(parts, near.open(key), settings, caller, context);
         if (read.settings.strategy().usesTimer()) {
             timer.noteRead(key, caller, context);
         }
@@ -357,35 +391,25 @@ public final class Engine<V> implements Cache<V> {
 
     /** Another instance's result wakes the flight that waits for it, or else replaces the near copy. */
     private void hear(Change change) {
-        KeyState<V> state = change.kind() == Kind.STORED && change.key() != null ? near.find(change.key()) : null;
-        if (state == null || state.lastStoreStamp == change.at()) {
+        if (change.kind() != Kind.STORED || change.key() == null) {
             return;
         }
-        Flight flight = state.flight();
-        if (flight != null) {
-            flight.wakeLeader();
-        } else if (state.copy() != null) {
-            parts.workers().tryRun(() -> entries.read(state, settings));
+        for (KeyState<V> state : near.find(change.key())) {
+            Flight flight = state.flight();
+            boolean isNews = state.lastStoreStamp != change.at();
+            if (isNews && flight != null) {
+                flight.wakeLeader();
+            } else if (isNews && state.copy() != null) {
+                parts.workers().tryRun(() -> entries.read(state, settings));
+            }
         }
     }
 
     private KeyState<V> open(String key) {
-        return near.open(checked(key));
+        return near.open(Key.of(key));
     }
 
     private boolean isFresh(@Nullable Copy<V> copy) {
         return copy != null && copy.isFresh(scheduler.now());
-    }
-
-    private static String checked(String key) {
-        if (key.length() > MAX_KEY_LENGTH) {
-            throw new IllegalArgumentException(
-                    "A key has at most %d characters, and this one has %d.".formatted(MAX_KEY_LENGTH, key.length()));
-        }
-        // Half a surrogate pair would reach Redis as a question mark, and share that key's entry.
-        if (!UTF_8.newEncoder().canEncode(key)) {
-            throw new IllegalArgumentException("A key must be whole Unicode text, and this one has half a character.");
-        }
-        return key;
     }
 }

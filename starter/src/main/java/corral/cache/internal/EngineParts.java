@@ -15,4 +15,5 @@ record EngineParts<V>(
         Connections connections,
         Scheduler scheduler,
         Listener listener,
-        Warnings warnings) {}
+        Warnings warnings,
+        Uncached uncached) {}

@@ -34,14 +34,14 @@ record Entries<V>(
             long knownStamp,
             boolean evenInvalidated,
             Store.@Nullable Bid bid) {
-        if (!changes.trustsStore(state.key)) {
+        if (!changes.trustsStore(state.text)) {
             return null;
         }
         // Read before the call, so that a slow reply makes the copy look older and never younger.
         Duration asked = scheduler.now();
         Snapshot snapshot;
         try {
-            snapshot = store.read(state.key, knownStamp, evenInvalidated, bid);
+            snapshot = store.read(state.key(), knownStamp, evenInvalidated, bid);
         } catch (StoreException away) {
             return null;
         }
@@ -49,7 +49,7 @@ record Entries<V>(
         state.stampLaterThan(Math.max(snapshot.now() - 1, snapshot.stamp()));
         state.advance(snapshot.invalidatedAt(), snapshot.markedAt(), arrived);
         // An invalidation may have been queued while we waited. One queued from here on covers this entry.
-        if (!changes.trustsStore(state.key)) {
+        if (!changes.trustsStore(state.text)) {
             return null;
         }
         Copy<V> copy = copyOf(snapshot, asked, settings);
@@ -63,8 +63,11 @@ record Entries<V>(
     }
 
     /** Looks at a key without loading it, and without leaving anything behind. */
-    Inspection inspect(String key, ActiveSettings settings) {
-        KeyState<V> held = near.find(key);
+    Inspection inspect(Key key, ActiveSettings settings) {
+        KeyState<V> held = near.find(key.text()).stream()
+                .filter(state -> state.key().equals(key))
+                .findAny()
+                .orElse(null);
         Inspection.Held nearCopy = held == null ? null : describe(held.copy(), held);
         boolean loading = held != null && held.flight() != null;
         try {

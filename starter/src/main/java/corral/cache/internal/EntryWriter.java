@@ -12,8 +12,7 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
     Encoded encode(@Nullable V value, ActiveSettings settings) {
         Encoded encoded = new Encoded(value == null ? null : entries.codec().encode(value));
         if (encoded.size() > settings.properties().maxValueBytes()) {
-            throw new IllegalArgumentException("The value takes %d bytes, and max-value-size is %d."
-                    .formatted(encoded.size(), settings.properties().maxValueBytes()));
+            throw new Uncached.TooLarge(encoded.size(), settings.properties().maxValueBytes());
         }
         return encoded;
     }
@@ -39,10 +38,10 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
         String token = lease != null && lease.isHeld() ? lease.token() : null;
         Store.Written written;
         try {
-            if (token == null && !entries.changes().trustsStore(state.key)) {
+            if (token == null && !entries.changes().trustsStore(state.text)) {
                 return false;
             }
-            written = entries.store().write(state.key, entry, settings.keepFor(entry), fenced, token);
+            written = entries.store().write(state.key(), entry, settings.keepFor(entry), fenced, token);
         } catch (StoreException away) {
             return false;
         }
@@ -88,18 +87,18 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
             // The store has forgotten any invalidation that is older than an entry can be.
             boolean tooOldToTell = now().minus(asOf).compareTo(settings.longestLife()) >= 0;
             if (tooOldToTell || !state.knownInvalidations().predate(stamp, dataStamp)) {
-                return entries.changes().send(Kind.INVALIDATED, state.key) != null;
+                return entries.changes().send(Kind.INVALIDATED, state.text) != null;
             }
             storeIsAway = !isFollowed && reply == null;
         }
         StoredEntry entry = entryOf(value, 0, dataStamp, Duration.ZERO, settings);
         // Decoded first, so that a value which cannot be read back is refused before the store has it.
         Copy<V> copy = new Copy<>(entry, now(), entries.codec(), settings);
-        Store.Recorded recorded = storeIsAway ? null : entries.changes().sendPut(state.key, entry, stamp, settings);
+        Store.Recorded recorded = storeIsAway ? null : entries.changes().sendPut(state.key(), entry, stamp, settings);
         long storedAs = recorded == null
-                ? entries.changes().putLocally(state.key, stamp)
+                ? entries.changes().putLocally(state.key(), stamp)
                 : recorded.previous() < stamp ? recorded.at() + 1 : 0;
-        if (storedAs > 0 && (recorded == null || entries.changes().trustsStore(state.key))) {
+        if (storedAs > 0 && (recorded == null || entries.changes().trustsStore(state.text))) {
             keep(state, new Copy<>(copy, storedAs), recorded != null);
             entries.counts().puts.increment();
         }

@@ -9,7 +9,13 @@ import org.jspecify.annotations.Nullable;
  */
 final class KeyState<V> extends Validity {
 
-    final String key;
+    // The two parts of its key, which as an object would take heap for each of a million keys.
+    final String text;
+    final String variant;
+
+    /** The next key with the same text. Only {@link NearCache} uses it. */
+    volatile @Nullable KeyState<V> olderVariant;
+
     private volatile @Nullable Copy<V> copy;
     private volatile @Nullable Flight flight;
 
@@ -24,9 +30,14 @@ final class KeyState<V> extends Validity {
 
     volatile @Nullable Backoff backoff;
 
-    KeyState(String key, ChangeTimes cacheWide, long unknownUntil) {
+    KeyState(Key key, ChangeTimes cacheWide, long unknownUntil) {
         super(cacheWide, unknownUntil);
-        this.key = key;
+        this.text = key.text();
+        this.variant = key.variant();
+    }
+
+    Key key() {
+        return new Key(text, variant);
     }
 
     /** The near copy, unless it has been invalidated. */
@@ -53,6 +64,11 @@ final class KeyState<V> extends Validity {
     synchronized void advance(long invalidated, long marked, Duration now) {
         super.advance(invalidated, marked, now);
         copy = copy();
+    }
+
+    /** For a copy that no longer decodes. */
+    synchronized void drop(Copy<V> unreadable) {
+        copy = copy == unreadable ? null : copy;
     }
 
     @Nullable

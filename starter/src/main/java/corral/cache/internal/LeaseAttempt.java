@@ -14,7 +14,7 @@ final class LeaseAttempt implements Lease {
 
     private final Store store;
     private final Set<LeaseAttempt> open;
-    private final String key;
+    private final Key key;
     private final String token;
     private final AtomicBoolean ended = new AtomicBoolean();
     private volatile State state = State.UNKNOWN;
@@ -31,7 +31,7 @@ final class LeaseAttempt implements Lease {
     private volatile boolean everSaidQueueing;
 
     /** @param open the cache's open leases, among which this one is until it ends */
-    LeaseAttempt(Store store, Set<LeaseAttempt> open, String key, String token) {
+    LeaseAttempt(Store store, Set<LeaseAttempt> open, Key key, String token) {
         this.store = store;
         this.open = open;
         this.key = key;

@@ -105,7 +105,7 @@ final class Leases<V> {
 
     private LeaseAttempt begin(KeyState<V> state) {
         String token = instance + tries.incrementAndGet() + (state.lastLoadSharedNothing ? RETRY : "");
-        LeaseAttempt lease = new LeaseAttempt(entries.store(), open, state.key, token);
+        LeaseAttempt lease = new LeaseAttempt(entries.store(), open, state.key(), token);
         open.add(lease);
         return lease;
     }

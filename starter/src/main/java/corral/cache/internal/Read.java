@@ -73,7 +73,7 @@ final class Read<V> implements KeyView {
         this.state = state;
         this.settings = settings;
         this.caller = caller;
-        this.awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.key);
+        this.awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.text);
         this.knownOnArrival = state.knownInvalidations();
         this.limit = new WaitLimit(parts, properties(), caller, () -> refreshing != null || staleIfError() != null);
         this.result = new ResultBuilder<>(this);
@@ -144,7 +144,7 @@ final class Read<V> implements KeyView {
     /** Whether the cache must be left out: its value is out of date for this caller, or is being loaded by it. */
     boolean bypassesCache() {
         Claim<?> enclosing = caller.enclosingLoad();
-        return !caller.mayUseCache() || (enclosing != null && enclosing.isLoading(parts, state.key));
+        return !caller.mayUseCache() || (enclosing != null && enclosing.isLoading(parts, state.key()));
     }
 
     /** Like {@link #next}, for a strategy that leads flights in its own way. Returns null if this read is to lead. */
@@ -278,7 +278,7 @@ final class Read<V> implements KeyView {
         boolean found = landed.outcome() == Outcome.HIT;
         result.waited |= !found;
         if (awaitsRecording && (found || landed.outcome() == Outcome.COLLAPSED)) {
-            awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.key);
+            awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.text);
             knownOnArrival = knownOnArrival.max(state.knownInvalidations());
         }
         if (!knownOnArrival.predate(copy)) {

@@ -16,22 +16,22 @@ final class RefreshTimer<V> {
     private record LastUse<V>(Caller.Blocking<V> loader, Workers.Context context, Duration at) {}
 
     private final EngineParts<V> parts;
-    private final Map<String, LastUse<V>> pinned = new ConcurrentHashMap<>();
-    private final Cache<String, LastUse<V>> recent =
+    private final Map<Key, LastUse<V>> pinned = new ConcurrentHashMap<>();
+    private final Cache<Key, LastUse<V>> recent =
             Caffeine.newBuilder().maximumSize(MAX_KEYS).executor(Runnable::run).build();
 
     RefreshTimer(EngineParts<V> parts) {
         this.parts = parts;
     }
 
-    void pin(String key, Caller.Blocking<V> loader) {
+    void pin(Key key, Caller.Blocking<V> loader) {
         if (pinned.size() >= MAX_KEYS) {
             throw new IllegalArgumentException("A cache can have " + MAX_KEYS + " pinned keys.");
         }
         pinned.put(key, new LastUse<>(loader, parts.workers().captureContext(), Duration.ZERO));
     }
 
-    void noteRead(String key, Caller<V> caller, Supplier<Workers.Context> context) {
+    void noteRead(Key key, Caller<V> caller, Supplier<Workers.Context> context) {
         Caller.Blocking<V> loader = pinned.containsKey(key) ? null : caller.inBackground();
         if (loader != null) {
             recent.put(
@@ -50,7 +50,7 @@ final class RefreshTimer<V> {
         recent.asMap().forEach((key, use) -> offer(key, use, settings));
     }
 
-    private void offer(String key, LastUse<V> use, ActiveSettings settings) {
+    private void offer(Key key, LastUse<V> use, ActiveSettings settings) {
         Read<V> read = new Read<>(parts, parts.entries().near().open(key), settings, use.loader(), use::context);
         new StrategySlot<>(read, new BlockingRead<>(read)).tick();
     }

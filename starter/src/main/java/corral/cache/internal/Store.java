@@ -6,8 +6,9 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the fleet shares for one cache. Per key it holds an entry, a lease, and the times of the last invalidation
- * and the last refresh mark. Each call ends soon or throws {@link StoreException}. Every time is on the store's
+ * What the fleet shares for one cache. Per key it holds an entry and a lease, and per text the times of the last
+ * invalidation and the last refresh mark.
+ * Each call ends soon or throws {@link StoreException}. Every time is on the store's
  * clock, in microseconds, and 0 stands for never.
  */
 public interface Store {
@@ -70,13 +71,13 @@ public interface Store {
      *
      * @param evenInvalidated whether an entry will do that has been invalidated, but lingers for earlier requests
      */
-    Snapshot read(String key, long knownStamp, boolean evenInvalidated, @Nullable Bid bid);
+    Snapshot read(Key key, long knownStamp, boolean evenInvalidated, @Nullable Bid bid);
 
     /** Extends the lease if the token still holds it, or with a TTL of zero frees it. It neither waits nor throws. */
-    void renew(String key, String token, Duration ttl, boolean queueing);
+    void renew(Key key, String token, Duration ttl, boolean queueing);
 
     /** Frees the lease if the token still holds it. For the given time its holder reads as {@code FAILED}. */
-    void release(String key, String token, Duration failedFor);
+    void release(Key key, String token, Duration failedFor);
 
     /**
      * Stores the entry if it is valid. With a token it lands only while that token holds the lease, and frees the lease.
@@ -84,13 +85,13 @@ public interface Store {
      * @param keepFor counted from the entry's stamp
      * @param fenced whether it leaves a newer entry alone, and tells the fleet
      */
-    Written write(String key, StoredEntry entry, Duration keepFor, boolean fenced, @Nullable String token);
+    Written write(Key key, StoredEntry entry, Duration keepFor, boolean fenced, @Nullable String token);
 
-    /** Records an invalidation or a mark, for one key or with null for all. */
-    Recorded record(Change.Kind kind, @Nullable String key);
+    /** Records an invalidation or a mark, for the keys with one text, or with null for all. */
+    Recorded record(Change.Kind kind, @Nullable String text);
 
     /** Records an invalidation. If the one before it was earlier than the stamp, it stores the entry just after it. */
-    Recorded put(String key, StoredEntry entry, Duration keepFor, long stamp);
+    Recorded put(Key key, StoredEntry entry, Duration keepFor, long stamp);
 
     /**
      * The changes since the last call, at a cost that does not depend on the number of keys. If the store has lost

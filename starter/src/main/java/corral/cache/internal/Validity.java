@@ -86,6 +86,14 @@ class Validity extends ChangeTimes {
         return wereKnownAt(time) && cacheWide.wereKnownAt(time);
     }
 
+    /** For a new variant of a key, which nobody else has seen yet. */
+    final void learnFrom(Validity otherVariant) {
+        synchronized (otherVariant) {
+            learnTimesFrom(otherVariant);
+            stampLaterThan(otherVariant.latest);
+        }
+    }
+
     final synchronized void stampLaterThan(long stamp) {
         latest = Math.max(latest, stamp);
     }

@@ -2,17 +2,41 @@ package corral.cache.redis;
 
 import corral.cache.internal.Change;
 import corral.cache.internal.Change.Kind;
+import corral.cache.internal.Durations;
 import corral.cache.internal.Store;
 import corral.cache.internal.StoreException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.atomic.AtomicReference;
 
 /** One cache's capped log of changes and its cache-wide marks, and this instance's position in that log. */
 final class ChangeLog {
+
+    /** What catch-up.lua returns. */
+    private record Page(
+            String position,
+            long invalidatedAt,
+            long markedAt,
+            long gapUntil,
+            long longestLife,
+            String refusal,
+            List<String> messages) {
+
+        static Page in(Reply reply) {
+            return new Page(
+                    reply.text(0),
+                    reply.number(1),
+                    reply.number(2),
+                    reply.number(3),
+                    reply.number(4),
+                    reply.text(5),
+                    reply.texts(6));
+        }
+    }
 
     /** As many as log.lua keeps. */
     private static final int MAX_LENGTH = 100_000;
@@ -49,27 +73,36 @@ final class ChangeLog {
         return rememberFor.toMillis();
     }
 
-    void append(Kind kind, String key, long at) {
-        String message = Messages.start(kind) + at + " " + key;
-        appended(redis.run(Script.APPEND, List.of(keys.log()), message, rememberMillis())
-                .text(0));
+    void append(String message) {
+        var appended = redis.run(
+                Script.APPEND,
+                reply -> Map.entry(reply.text(0), reply.number(1)),
+                List.of(keys.log(), keys.marks()),
+                message,
+                rememberMillis());
+        appended(appended.getKey(), appended.getValue());
     }
 
-    void appended(String id) {
+    /** @param longestLife of any instance's entries, in milliseconds */
+    void appended(String id, long longestLife) {
         lastSent.set(id);
+        rememberFor = Durations.max(rememberFor, Duration.ofMillis(longestLife));
     }
 
     Store.Recorded changeAll(Kind kind) {
         boolean invalidating = kind == Kind.INVALIDATED;
-        Reply reply = redis.run(
+        var changed = redis.run(
                 Script.CHANGE_ALL,
+                reply -> Map.entry(new Store.Recorded(reply.number(0), reply.number(1)), reply.text(2)),
                 List.of(keys.marks()),
                 invalidating ? "invalidated" : "marked",
                 keys.channel(),
                 Messages.start(kind),
                 rememberMillis());
-        (invalidating ? allInvalidatedAt : allMarkedAt).accumulateAndGet(reply.number(0), Math::max);
-        return new Store.Recorded(reply.number(0), reply.number(1));
+        Store.Recorded recorded = changed.getKey();
+        redis.publishIfScriptCouldNot(changed.getValue(), keys.channel(), Messages.start(kind) + recorded.at());
+        (invalidating ? allInvalidatedAt : allMarkedAt).accumulateAndGet(recorded.at(), Math::max);
+        return recorded;
     }
 
     /** The position moves only once every batch has been read, so a failure half way loses nothing. */
@@ -83,30 +116,28 @@ final class ChangeLog {
         String sent = Objects.requireNonNull(lastSent.get());
         int read;
         do {
-            Reply reply = redis.run(
+            Page page = redis.run(
                     Script.CATCH_UP,
-                    List.of(keys.log(), keys.marks()),
+                    Page::in,
+                    List.of(keys.log(), keys.marks(), keys.probe()),
                     from,
                     sent,
                     BATCH,
                     longestLife.toMillis(),
                     allInvalidatedAt.get(),
                     allMarkedAt.get());
-            from = reply.text(0);
-            changes.add(
-                    new Change(Kind.INVALIDATED, null, allInvalidatedAt.accumulateAndGet(reply.number(1), Math::max)));
-            changes.add(new Change(Kind.MARKED, null, allMarkedAt.accumulateAndGet(reply.number(2), Math::max)));
-            changes.add(new Change(Kind.MARKED, null, reply.number(3)));
-            rememberFor = Duration.ofMillis(reply.number(4));
-            redis.health().probed(reply.text(5));
-            Reply messages = reply.list(6);
-            read = messages.items().size();
-            for (int i = 0; i < read; i++) {
-                Change change = Messages.read(messages.text(i));
-                if (change != null) {
-                    changes.add(change);
-                }
-            }
+            from = page.position();
+            changes.add(new Change(
+                    Kind.INVALIDATED, null, allInvalidatedAt.accumulateAndGet(page.invalidatedAt(), Math::max)));
+            changes.add(new Change(Kind.MARKED, null, allMarkedAt.accumulateAndGet(page.markedAt(), Math::max)));
+            changes.add(new Change(Kind.MARKED, null, page.gapUntil()));
+            rememberFor = Duration.ofMillis(page.longestLife());
+            redis.health().probed(page.refusal());
+            read = page.messages().size();
+            page.messages().stream()
+                    .map(Messages::read)
+                    .filter(Objects::nonNull)
+                    .forEach(changes::add);
         } while (read == BATCH && changes.size() < MAX_LENGTH);
         position = from;
         lastSent.compareAndSet(sent, NONE);

@@ -3,55 +3,53 @@ package corral.cache.redis;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
-import io.lettuce.core.SocketOptions;
+import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulConnection;
-import io.lettuce.core.api.async.RedisScriptingAsyncCommands;
+import io.lettuce.core.api.StatefulRedisConnection;
 import io.lettuce.core.cluster.ClusterClientOptions;
 import io.lettuce.core.cluster.ClusterTopologyRefreshOptions;
 import io.lettuce.core.cluster.RedisClusterClient;
+import io.lettuce.core.cluster.api.async.RedisClusterAsyncCommands;
 import io.lettuce.core.codec.ByteArrayCodec;
 import io.lettuce.core.pubsub.StatefulRedisPubSubConnection;
 import io.lettuce.core.resource.ClientResources;
+import io.lettuce.core.resource.DefaultClientResources;
 import io.lettuce.core.resource.Delay;
 import io.lettuce.core.resource.NettyCustomizer;
+import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.resolver.DefaultAddressResolverGroup;
 import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
-/** A Lettuce client for the host's Redis, with threads of its own, set to fail fast and come back soon. */
+/**
+ * A Lettuce client for the host's Redis. It gets there as the host's own does, but has threads of its own, and is set
+ * to fail fast and come back soon.
+ */
 final class RedisClients implements AutoCloseable {
 
-    record Commands(StatefulConnection<byte[], byte[]> connection, RedisScriptingAsyncCommands<byte[], byte[]> async) {}
+    record Commands(StatefulConnection<byte[], byte[]> connection, RedisClusterAsyncCommands<byte[], byte[]> async) {}
 
     private static final int MAX_UNANSWERED = 20_000;
 
-    // By default the pause between reconnects grows to 30 s, and Netty caches Docker's DNS for ten minutes.
-    private final ClientResources resources = ClientResources.builder()
-            .ioThreadPoolSize(2)
-            .computationThreadPoolSize(2)
-            .reconnectDelay(Delay.exponential(Duration.ZERO, Duration.ofSeconds(1), 2, TimeUnit.MILLISECONDS))
-            .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE)
-            .nettyCustomizer(new NettyCustomizer() {
-                /** Commands that are ready together leave in one system call. A lone one is not held back. */
-                @Override
-                public void afterChannelInitialized(Channel channel) {
-                    channel.pipeline().addFirst(new FlushConsolidationHandler(4, true));
-                }
-            })
-            .build();
+    private final ClientResources resources;
 
-    /** Spring's factory is used only to turn Spring's settings into a client. */
-    private final LettuceConnectionFactory factory;
+    /** Spring's factories are used only to turn Spring's settings into clients. */
+    private final List<LettuceConnectionFactory> candidates;
 
-    private final AbstractRedisClient client;
+    /** The one that led to the primary. */
+    private AbstractRedisClient client;
 
     RedisClients(RedisTarget target) {
         LettuceClientConfiguration host = target.client();
+        resources = resources(host.getClientResources());
         var builder = LettuceClientConfiguration.builder()
                 .clientResources(resources)
                 .clientOptions(options(target))
@@ -65,18 +63,52 @@ final class RedisClients implements AutoCloseable {
                 ssl.startTls();
             }
         }
-        factory = new LettuceConnectionFactory(target.servers(), builder.build());
-        factory.start();
-        client = factory.getRequiredNativeClient();
+        candidates = target.candidates().stream()
+                .map(servers -> new LettuceConnectionFactory(servers, builder.build()))
+                .toList();
+        candidates.forEach(LettuceConnectionFactory::start);
+        client = candidates.get(0).getRequiredNativeClient();
     }
 
     Commands connect() {
         if (client instanceof RedisClusterClient cluster) {
             var connection = cluster.connect(ByteArrayCodec.INSTANCE);
+            // Lettuce connects to a shard for its first command, and would reject that command meanwhile.
+            CompletableFuture.allOf(connection.getPartitions().stream()
+                            .filter(node -> !node.hasNoSlots())
+                            .map(node -> connection.getConnectionAsync(
+                                    node.getUri().getHost(), node.getUri().getPort()))
+                            .toArray(CompletableFuture<?>[]::new))
+                    .exceptionally(shardIsAway -> null)
+                    .join();
             return new Commands(connection, connection.async());
         }
-        var connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
-        return new Commands(connection, connection.async());
+        RuntimeException failure = new RedisConnectionException("None of the listed servers is a primary.");
+        for (LettuceConnectionFactory candidate : candidates) {
+            client = candidate.getRequiredNativeClient();
+            try {
+                var connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
+                if (!hasSeveralCandidates() || isPrimary(connection)) {
+                    return new Commands(connection, connection.async());
+                }
+                connection.close();
+            } catch (RuntimeException away) {
+                failure = away;
+            }
+        }
+        throw failure;
+    }
+
+    /** If so, Lettuce's own reconnecting is not enough, because it stays with the one server. */
+    boolean hasSeveralCandidates() {
+        return candidates.size() > 1;
+    }
+
+    /** This is what finds a Cluster's new primary, long before the periodic refresh would. */
+    void lookAtTopology() {
+        if (client instanceof RedisClusterClient cluster) {
+            var unused = cluster.refreshPartitionsAsync();
+        }
     }
 
     StatefulRedisPubSubConnection<String, String> connectForMessages() {
@@ -87,25 +119,55 @@ final class RedisClients implements AutoCloseable {
 
     @Override
     public void close() {
-        factory.destroy();
+        candidates.forEach(LettuceConnectionFactory::destroy);
         resources.shutdown(0, 100, TimeUnit.MILLISECONDS).awaitUninterruptibly();
+    }
+
+    private static boolean isPrimary(StatefulRedisConnection<byte[], byte[]> connection) {
+        try {
+            return new Reply(connection.sync().role()).text(0).equals("master");
+        } catch (RuntimeException noAnswer) {
+            connection.close();
+            throw noAnswer;
+        }
+    }
+
+    private static ClientResources resources(Optional<ClientResources> host) {
+        NettyCustomizer hosts = host.map(ClientResources::nettyCustomizer).orElseGet(() -> new NettyCustomizer() {});
+        var builder = ClientResources.builder()
+                .ioThreadPoolSize(2)
+                .computationThreadPoolSize(2)
+                // By default the pause between reconnects grows to 30 s, and Netty caches Docker's DNS for ten minutes.
+                .reconnectDelay(Delay.exponential(Duration.ZERO, Duration.ofSeconds(1), 2, TimeUnit.MILLISECONDS))
+                .addressResolverGroup(DefaultAddressResolverGroup.INSTANCE)
+                .nettyCustomizer(new NettyCustomizer() {
+                    @Override
+                    public void afterBootstrapInitialized(Bootstrap bootstrap) {
+                        hosts.afterBootstrapInitialized(bootstrap);
+                    }
+
+                    /** Commands that are ready together leave in one system call. A lone one is not held back. */
+                    @Override
+                    public void afterChannelInitialized(Channel channel) {
+                        channel.pipeline().addFirst(new FlushConsolidationHandler(4, true));
+                        hosts.afterChannelInitialized(channel);
+                    }
+                });
+        host.map(ClientResources::socketAddressResolver).ifPresent(builder::socketAddressResolver);
+        host.map(ClientResources::addressResolverGroup)
+                .filter(group -> group != DefaultClientResources.DEFAULT_ADDRESS_RESOLVER_GROUP)
+                .ifPresent(builder::addressResolverGroup);
+        return builder.build();
     }
 
     private static ClientOptions options(RedisTarget target) {
         ClientOptions host = target.client().getClientOptions().orElseGet(ClientOptions::create);
-        ClientOptions.Builder options = target.isCluster()
-                ? ClusterClientOptions.builder()
-                        // This is what finds a Cluster's new primary.
-                        .topologyRefreshOptions(clusterRefresh(host)
-                                .enablePeriodicRefresh(Duration.ofSeconds(2))
-                                .build())
-                : ClientOptions.builder();
-        return options.sslOptions(host.getSslOptions())
-                .protocolVersion(host.getConfiguredProtocolVersion())
-                .reauthenticateBehavior(host.getReauthenticateBehaviour())
-                .socketOptions(SocketOptions.builder()
+        return (target.isCluster() ? clusterOptions(host) : host.mutate())
+                .socketOptions(host.getSocketOptions()
+                        .mutate()
                         .connectTimeout(target.connectTimeout())
                         .build())
+                .autoReconnect(true)
                 // Each caller times its own wait, which spares a timer for every command.
                 .timeoutOptions(TimeoutOptions.create())
                 // By default, commands wait in an unbounded queue while the connection is down.
@@ -114,9 +176,20 @@ final class RedisClients implements AutoCloseable {
                 .build();
     }
 
-    private static ClusterTopologyRefreshOptions.Builder clusterRefresh(ClientOptions host) {
-        return ClusterTopologyRefreshOptions.builder()
-                .dynamicRefreshSources(!(host instanceof ClusterClientOptions cluster)
-                        || cluster.getTopologyRefreshOptions().useDynamicRefreshSources());
+    /** The topology is refreshed at the host's period, or else at Lettuce's own of a minute. */
+    private static ClientOptions.Builder clusterOptions(ClientOptions host) {
+        ClusterClientOptions cluster = host instanceof ClusterClientOptions given
+                ? given
+                : ClusterClientOptions.builder(host).build();
+        ClusterTopologyRefreshOptions refresh = cluster.getTopologyRefreshOptions();
+        return cluster.mutate()
+                .topologyRefreshOptions(
+                        refresh.isPeriodicRefreshEnabled()
+                                ? refresh
+                                : ClusterTopologyRefreshOptions.builder()
+                                        .enablePeriodicRefresh()
+                                        .dynamicRefreshSources(refresh.useDynamicRefreshSources())
+                                        .closeStaleConnections(refresh.isCloseStaleConnections())
+                                        .build());
     }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import corral.cache.Scheduler;
+import corral.cache.UnsupportedVersionException;
 import corral.cache.internal.DependencyState;
 import corral.cache.internal.StoreException;
 import io.lettuce.core.RedisCommandExecutionException;
@@ -16,21 +17,29 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.function.SingletonSupplier;
 
 /**
- * The caches' own way to Redis: one connection for commands and one for messages. It connects when the first cache
- * subscribes. After that only a timer does, so a request never waits for it, and start-up does not need Redis.
+ * The caches' own way to Redis: one connection for commands and one for messages. It connects at start-up, or when
+ * the first cache subscribes. After that only a timer does, so a request never waits for it, and start-up does not need Redis.
  */
 public final class RedisConnection {
 
     private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
 
-    private final Supplier<RedisClients> newClients;
-    private final int database;
-    private final boolean cluster;
-    private final Duration timeout;
+    private static final Pattern VERSION = Pattern.compile("redis_version:((\\d{1,4})\\.(\\d{1,4})[.\\d]*)");
+
+    /** What start-up allows for loading Lettuce's classes, on top of the time to connect. */
+    private static final Duration WARM_UP = Duration.ofSeconds(2);
+
+    /** It is not asked until a cache needs it, because a host that Corral does not serve may have no Redis. */
+    private final Supplier<RedisTarget> target;
+
     private final Scheduler scheduler;
     private final RedisHealth health = new RedisHealth();
     private final Subscription subscription = new Subscription(health);
@@ -43,12 +52,33 @@ public final class RedisConnection {
     /** Whether the last command to end was met by silence, as opposed to a reply or a rejection by Lettuce. */
     private volatile boolean timedOut;
 
-    public RedisConnection(RedisTarget target, Scheduler scheduler) {
-        this.newClients = () -> new RedisClients(target);
-        this.database = target.database();
-        this.cluster = target.isCluster();
-        this.timeout = target.timeout();
+    /** Whether a command has failed since the last check. */
+    private volatile boolean hasFailed;
+
+    /** Whether the server has refused a script for keys in different slots, as one endpoint for several shards does. */
+    private volatile boolean foundShards;
+
+    private volatile @Nullable String tooOld;
+    private volatile boolean wanted;
+
+    public RedisConnection(Supplier<RedisTarget> target, Scheduler scheduler) {
+        this.target = SingletonSupplier.of(target)::obtain;
         this.scheduler = scheduler;
+    }
+
+    /** Tries to connect, and returns the address. It throws if Redis is there but too old, and not if it is away. */
+    public String checkServer() {
+        RedisTarget known = target.get();
+        wanted = true;
+        // On another thread, so that a silent Redis holds start-up no longer than a refused connection may.
+        CompletableFuture.runAsync(this::startUnlessStopped, task -> new Thread(task, "corral-connect").start())
+                .completeOnTimeout(null, known.connectTimeout().plus(WARM_UP).toNanos(), NANOSECONDS)
+                .join();
+        String refusal = tooOld;
+        if (refusal != null) {
+            throw new UnsupportedVersionException(refusal);
+        }
+        return known.address();
     }
 
     public RedisHealth health() {
@@ -58,8 +88,8 @@ public final class RedisConnection {
     /** Undoes {@link #stop}. */
     public synchronized void start() {
         stopped = false;
-        if (clients == null && subscription.hasListeners()) {
-            clients = newClients.get();
+        if (clients == null && wanted) {
+            clients = new RedisClients(target.get());
             check();
             timer = scheduler.every(CHECK_EVERY, this::check);
         }
@@ -76,11 +106,12 @@ public final class RedisConnection {
     }
 
     int database() {
-        return database;
+        return target.get().database();
     }
 
-    boolean isCluster() {
-        return cluster;
+    /** If so, a script may use only keys that have the same hash tag. */
+    boolean isSharded() {
+        return foundShards || target.get().isCluster();
     }
 
     String ownChannel() {
@@ -89,36 +120,64 @@ public final class RedisConnection {
 
     synchronized void subscribe(String channel, Consumer<String> listener) {
         subscription.add(channel, listener);
+        wanted = true;
         if (clients != null && commands != null) {
             subscription.check(clients);
-        } else if (!stopped) {
-            start();
+        } else {
+            startUnlessStopped();
         }
     }
 
-    /** An argument is sent as it is if it is bytes, and otherwise as text. */
-    Reply run(Script script, List<String> keys, Object... arguments) {
+    /**
+     * An argument is sent as it is if it is bytes, and otherwise as text.
+     *
+     * @param reader if it throws, that is Redis's failure like any other, and never the caller's
+     */
+    <T> T run(Script script, Function<Reply, T> reader, List<String> keys, Object... arguments) {
         RedisClients.Commands connection = commands;
         if (connection == null || !health.allowsCommand()) {
             throw new StoreException(null);
         }
+        List<?> reply = null;
         try {
-            List<?> reply = send(connection.async(), script, keys, arguments).get(timeout.toNanos(), NANOSECONDS);
+            reply = send(connection.async(), script, keys, arguments)
+                    .get(target.get().timeout().toNanos(), NANOSECONDS);
             timedOut = false;
+            T read = reader.apply(new Reply(reply));
             health.answered(script);
-            return new Reply(reply);
+            return read;
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
             health.gaveUp();
             throw new StoreException(interrupted);
         } catch (ExecutionException | TimeoutException | RuntimeException failure) {
             timedOut = failure instanceof TimeoutException;
-            if (failure.getCause() instanceof RedisCommandExecutionException refusal) {
-                health.refused(script, String.valueOf(refusal.getMessage()));
-            } else {
+            hasFailed = true;
+            String refusal = failure.getCause() instanceof RedisCommandExecutionException error
+                    ? String.valueOf(error.getMessage())
+                    : reply != null ? "It has sent a reply that cannot be read." : null;
+            if (refusal == null) {
                 health.silent(failure);
+            } else if (refusal.contains("CROSSSLOT")) {
+                foundShards = true;
+                health.gaveUp();
+            } else {
+                health.refused(script, refusal);
             }
             throw new StoreException(DependencyState.rootOf(failure));
+        }
+    }
+
+    /** Some sharded servers refuse a script's message and accept the same one from a client. */
+    void publishIfScriptCouldNot(String scriptsRefusal, String channel, String message) {
+        RedisClients.Commands connection = commands;
+        if (scriptsRefusal.isEmpty()) {
+            health.published("");
+        } else if (connection != null) {
+            var unused = connection
+                    .async()
+                    .publish(channel.getBytes(UTF_8), message.getBytes(UTF_8))
+                    .whenComplete((listeners, failure) -> health.published(failure == null ? "" : scriptsRefusal));
         }
     }
 
@@ -156,12 +215,16 @@ public final class RedisConnection {
         }
         // A host that vanishes closes no connection. And after a failover behind one host name, the old primary keeps
         // ours open as a replica. Only a new connection finds the new primary.
-        if (health.foundReplica() || (timedOut && health.isBreakerOpen())) {
+        if (health.foundReplica() || ((timedOut || clients.hasSeveralCandidates()) && health.isBreakerOpen())) {
             disconnect();
         }
         try {
+            if (hasFailed) {
+                hasFailed = false;
+                clients.lookAtTopology();
+            }
             if (commands == null) {
-                commands = clients.connect();
+                commands = checked(clients.connect());
                 health.connected();
             }
         } catch (RuntimeException failure) {
@@ -169,6 +232,31 @@ public final class RedisConnection {
             return;
         }
         subscription.check(clients);
+    }
+
+    private synchronized void startUnlessStopped() {
+        if (!stopped) {
+            start();
+        }
+    }
+
+    /** A server that will not say its version, as under a strict ACL, is taken to be new enough. */
+    private RedisClients.Commands checked(RedisClients.Commands fresh) {
+        String info = fresh.async()
+                .info("server")
+                .toCompletableFuture()
+                .exceptionally(refused -> "")
+                .completeOnTimeout("", target.get().timeout().toNanos(), NANOSECONDS)
+                .join();
+        Matcher version = VERSION.matcher(info);
+        if (version.find() && Integer.parseInt(version.group(2)) * 100 + Integer.parseInt(version.group(3)) < 602) {
+            fresh.connection().close();
+            String refusal = "Corral needs Redis 6.2 or later, and the server at %s is %s."
+                    .formatted(target.get().address(), version.group(1));
+            tooOld = refusal;
+            throw new UnsupportedVersionException(refusal);
+        }
+        return fresh;
     }
 
     private void disconnect() {

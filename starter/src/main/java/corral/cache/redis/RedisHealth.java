@@ -74,7 +74,7 @@ public final class RedisHealth {
         }
     }
 
-    /** The caller was interrupted, which says nothing about Redis. */
+    /** The command ended in a way that says nothing about Redis's health, as when its caller was interrupted. */
     void gaveUp() {
         breaker.releasePermission();
     }

@@ -1,15 +1,20 @@
 package corral.cache.redis;
 
 import corral.cache.CacheProperties;
+import corral.cache.internal.Key;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
- * Names one cache's things in Redis. The braces are a hash tag: one key's parts share a Cluster slot, so a script may
- * use them together. Only entries have a version, and only entries and leases a source, so an invalidation reaches
- * both sides of a rolling deploy.
+ * Names one cache's things in Redis. The braces are a hash tag: the things of one key's text share a Cluster slot, so a
+ * script may use them together. Only entries have a version, and only entries and leases a source and a variant. So an
+ * invalidation reaches both sides of a rolling deploy, every application that has the cache, and every variant.
  */
 record RedisKeys(String prefix, String entrySuffix, String leaseSuffix, int database) {
+
+    private static final Pattern SHORT_WORD = Pattern.compile("[A-Za-z]{1,20}");
 
     static RedisKeys of(CacheProperties properties, int database) {
         return new RedisKeys(
@@ -20,17 +25,19 @@ record RedisKeys(String prefix, String entrySuffix, String leaseSuffix, int data
     }
 
     /** In the order that key.lua expects. */
-    List<String> of(String key) {
-        String stem = stem(key);
-        return List.of(stem + entrySuffix, stem + leaseSuffix, stem + "invalidated", stem + "marked");
+    List<String> of(Key key) {
+        String stem = stem(key.text());
+        String variant = variant(key);
+        return List.of(
+                stem + entrySuffix + variant, stem + leaseSuffix + variant, stem + "invalidated", stem + "marked");
     }
 
-    List<String> withLog(String key) {
-        return Stream.concat(of(key).stream(), Stream.of(log())).toList();
+    List<String> withLog(Key key) {
+        return Stream.concat(of(key).stream(), Stream.of(log(), marks())).toList();
     }
 
-    String lease(String key) {
-        return stem(key) + leaseSuffix;
+    String lease(Key key) {
+        return stem(key.text()) + leaseSuffix + variant(key);
     }
 
     String log() {
@@ -41,9 +48,26 @@ record RedisKeys(String prefix, String entrySuffix, String leaseSuffix, int data
         return stem(prefix) + "marks";
     }
 
+    /** It is never written. See catch-up.lua. */
+    String probe() {
+        return log() + ":probe";
+    }
+
     /** Redis's channels ignore the database number, so the name holds it. */
     String channel() {
         return prefix + ":changes" + (database == 0 ? "" : ":" + database);
+    }
+
+    /** The name of a class, such as Long, stays readable. */
+    private static String variant(Key key) {
+        String variant = key.variant();
+        if (variant.isEmpty()) {
+            return "";
+        }
+        return "#"
+                + (SHORT_WORD.matcher(variant).matches()
+                        ? variant
+                        : HexFormat.of().formatHex(Key.sha256(variant), 0, 16));
     }
 
     /** A closing brace would end the tag early, and an empty tag is no tag. */

@@ -4,11 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.List;
 
-/** The list that a script returned. */
+/** The list that a script returned. Its methods throw if an item is of another kind than is asked for. */
 record Reply(List<?> items) {
 
     long number(int index) {
-        return (Long) items.get(index);
+        // A server with a newer Lua sends some whole numbers as floating point, or as the text of one.
+        return items.get(index) instanceof Number number ? number.longValue() : (long) Double.parseDouble(text(index));
     }
 
     byte[] bytes(int index) {
@@ -19,7 +20,8 @@ record Reply(List<?> items) {
         return new String(bytes(index), UTF_8);
     }
 
-    Reply list(int index) {
-        return new Reply((List<?>) items.get(index));
+    List<String> texts(int index) {
+        return ((List<?>) items.get(index))
+                .stream().map(item -> new String((byte[]) item, UTF_8)).toList();
     }
 }

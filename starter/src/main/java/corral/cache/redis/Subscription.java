@@ -40,12 +40,8 @@ final class Subscription {
                 .add(listener);
     }
 
-    boolean hasListeners() {
-        return !listeners.isEmpty();
-    }
-
     void check(RedisClients clients) {
-        if (health.isBreakerOpen()) {
+        if (listeners.isEmpty() || health.isBreakerOpen()) {
             return;
         }
         try {

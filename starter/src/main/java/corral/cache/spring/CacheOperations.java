@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NoSuchElementException;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -114,16 +115,22 @@ public final class CacheOperations {
 
     /** Returns whether Redis recorded it. If not, it holds on this instance and is queued for the fleet. */
     public boolean invalidate(String cache, String key) {
-        return key.equals(ALL) ? named(cache).clear() : named(cache).evict(key);
+        Engine<?> engine = named(cache);
+        return key.equals(ALL) ? engine.clear() : forEachText(engine, key, engine::evict);
     }
 
     /** Returns as {@link #invalidate} does. */
     public boolean refresh(String cache, String key) {
-        return key.equals(ALL) ? named(cache).refreshAll() : named(cache).refresh(key);
+        Engine<?> engine = named(cache);
+        return key.equals(ALL) ? engine.refreshAll() : forEachText(engine, key, engine::refresh);
     }
 
     public Key inspect(String cache, String key) {
-        Inspection found = named(cache).inspect(key);
+        Engine<?> engine = named(cache);
+        Inspection found = caches.textsOf(engine.name(), key).stream()
+                .map(engine::inspect)
+                .reduce((first, second) -> first.near() != null || first.shared() != null ? first : second)
+                .orElseThrow();
         return new Key(
                 held(found.near()),
                 held(found.shared()),
@@ -144,6 +151,13 @@ public final class CacheOperations {
                 shared.cause(),
                 redis.isBreakerOpen() ? "open" : "closed",
                 vitals.queuedChanges());
+    }
+
+    private boolean forEachText(Engine<?> engine, String key, Predicate<String> change) {
+        return !caches.textsOf(engine.name(), key).stream()
+                .map(change::test)
+                .toList()
+                .contains(false);
     }
 
     private Engine<?> named(String cache) {

@@ -8,16 +8,21 @@ import corral.cache.Scheduler;
 import corral.cache.codec.ObjectCodecs;
 import corral.cache.internal.Connections;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Key;
 import corral.cache.internal.Listener;
 import corral.cache.redis.RedisConnection;
 import corral.cache.redis.RedisStore;
 import java.lang.reflect.Type;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.ParameterizedTypeReference;
@@ -39,6 +44,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     private final Connections connections;
     private final Function<String, Listener> listeners;
     private final Map<String, Named> caches = new ConcurrentSkipListMap<>();
+    private final Map<String, UnaryOperator<String>> namings = new ConcurrentHashMap<>();
 
     /** A cache works as soon as it is made, because a bean may use it while the application is still starting. */
     private volatile boolean stopped;
@@ -81,14 +87,36 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         return connected(open(name, codec.getClass(), () -> codec, () -> properties));
     }
 
-    /** For the annotations, whose first call may be on a thread that must not wait for Redis. */
-    public <V> Engine<V> openUnconnected(String name, Codec<V> codec, CacheProperties properties) {
-        return open(name, codec.getClass(), () -> codec, () -> properties);
+    /**
+     * It does not connect, because an annotated method's first call may be on a thread that must not wait for Redis.
+     *
+     * @param naming gives the text that the cache has for a key that an operator types
+     */
+    public <V> Engine<V> openForAnnotations(
+            String name, Codec<V> codec, CacheProperties properties, UnaryOperator<String> naming) {
+        Engine<V> engine = open(name, codec.getClass(), () -> codec, () -> properties);
+        namings.put(name, naming);
+        return engine;
     }
 
-    /** The settings that a cache of this name is given under {@code corral}. */
-    public CacheProperties configured(String name) {
-        return configured.cache(name);
+    /** See {@link CorralSettings#cache(String, String)}. */
+    public CacheProperties configured(String name, String hostPrefix) {
+        return configured.cache(name, hostPrefix);
+    }
+
+    /** What an operator's key may stand for. If the host's prefix names a tenant, the operator has to type that too. */
+    List<String> textsOf(String cache, String typed) {
+        try {
+            return Stream.of(
+                            namings.getOrDefault(cache, UnaryOperator.identity())
+                                    .apply(typed),
+                            typed)
+                    .distinct()
+                    .filter(text -> Key.isValidText(text) || !namings.containsKey(cache))
+                    .toList();
+        } catch (RuntimeException needsATenant) {
+            return List.of(typed);
+        }
     }
 
     public Optional<Engine<?>> find(String name) {
@@ -142,8 +170,11 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
             String name, Type valueType, Supplier<Codec<V>> codec, Supplier<CacheProperties> properties) {
         Named named = caches.get(name);
         if (named == null) {
-            // Finding the listener may make beans, so it is done before the lock is taken.
-            named = make(checked(name), valueType, codec.get(), properties.get(), listeners.apply(name));
+            // Finding the listener or the address of Redis may make beans, so it is done before the lock is taken.
+            checkRoomFor(name);
+            CacheProperties settings = properties.get();
+            named = make(
+                    name, valueType, codec.get(), settings, new RedisStore(redis, settings), listeners.apply(name));
         }
         if (!named.valueType().equals(valueType)) {
             throw new IllegalArgumentException("Cache '%s' was made for %s, and cannot also be used for %s."
@@ -153,7 +184,12 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     }
 
     private synchronized <V> Named make(
-            String name, Type valueType, Codec<V> codec, CacheProperties properties, Listener listener) {
+            String name,
+            Type valueType,
+            Codec<V> codec,
+            CacheProperties properties,
+            RedisStore store,
+            Listener listener) {
         Named named = caches.get(name);
         if (named != null) {
             return named;
@@ -170,12 +206,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
                 properties,
                 codec,
                 new Engine.Surroundings(
-                        new RedisStore(redis, properties),
-                        scheduler,
-                        configured.strategies(),
-                        outages::isOutage,
-                        connections,
-                        listener));
+                        store, scheduler, configured.strategies(), outages::isOutage, connections, listener));
         listener.opened(engine);
         if (!stopped) {
             engine.start();
@@ -185,13 +216,12 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         return named;
     }
 
-    private String checked(String name) {
+    private void checkRoomFor(String name) {
         if (name.isBlank() || name.length() > 200) {
             throw new IllegalArgumentException("A cache's name has 1 to 200 characters.");
         }
         if (caches.size() >= MAX_CACHES) {
             throw new IllegalArgumentException("An application can have " + MAX_CACHES + " caches.");
         }
-        return name;
     }
 }

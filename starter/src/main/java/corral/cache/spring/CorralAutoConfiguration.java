@@ -1,12 +1,10 @@
 package corral.cache.spring;
 
 import corral.cache.Scheduler;
-import corral.cache.Strategy;
 import corral.cache.codec.ObjectCodecs;
 import corral.cache.internal.Listener;
 import corral.cache.internal.SystemScheduler;
 import corral.cache.redis.RedisConnection;
-import corral.cache.redis.RedisTarget;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.observation.ObservationRegistry;
 import java.time.Duration;
@@ -15,29 +13,31 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.AutoConfigurationPackages;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBooleanProperty;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
-import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
-import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
-import org.springframework.boot.health.contributor.Health;
-import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.ApplicationContext;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.ImportRuntimeHints;
 import org.springframework.core.env.Environment;
 import org.springframework.core.task.TaskDecorator;
 import org.springframework.core.task.support.CompositeTaskDecorator;
-import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.util.ClassUtils;
 
-/** Adds the caches to a Spring Boot application. It reads the host's beans, and changes none of them. */
-@AutoConfiguration(after = DataRedisAutoConfiguration.class)
+/** Adds the caches to a Spring Boot application. It names none of the classes that moved between Boot 3 and 4. */
+@AutoConfiguration
+@Import(Strategies.class)
+@ImportRuntimeHints(NativeHints.class)
 @ConditionalOnBooleanProperty(name = "corral.enabled", matchIfMissing = true)
 public final class CorralAutoConfiguration {
 
@@ -48,29 +48,22 @@ public final class CorralAutoConfiguration {
     }
 
     @Bean
-    CorralSettings corralSettings(Environment environment, ObjectProvider<Strategy> strategies, BeanFactory beans) {
+    CorralSettings corralSettings(Environment environment, ListableBeanFactory beans) {
         return new CorralSettings(
                 environment,
-                Strategies.find(strategies.stream().toList()),
+                Strategies.in(beans),
                 AutoConfigurationPackages.has(beans) ? AutoConfigurationPackages.get(beans) : List.of());
     }
 
     @Bean
     RedisConnection corralRedis(
-            ObjectProvider<LettuceConnectionFactory> lettuce,
-            ObjectProvider<DataRedisConnectionDetails> details,
+            ConfigurableListableBeanFactory beans,
             Environment environment,
             CorralSettings configured,
             Scheduler scheduler) {
         Duration timeout = configured.redisTimeout("timeout");
         Duration connectTimeout = configured.redisTimeout("connect-timeout");
-        LettuceConnectionFactory host = lettuce.getIfUnique();
-        boolean tls = environment.getProperty("spring.data.redis.url", "").startsWith("rediss:");
-        return new RedisConnection(
-                host != null && details.stream().allMatch(known -> known.getMasterReplica() == null)
-                        ? RedisTarget.of(host, timeout, connectTimeout)
-                        : RedisTarget.of(details.getObject(), tls, timeout, connectTimeout),
-                scheduler);
+        return new RedisConnection(() -> new HostRedis(beans, environment).target(timeout, connectTimeout), scheduler);
     }
 
     @Bean
@@ -110,6 +103,22 @@ public final class CorralAutoConfiguration {
         return new CacheOperations(caches, redis.health());
     }
 
+    @Bean
+    Status corralStatus(ObjectProvider<Status.Annotations> annotations, Caches caches, RedisConnection redis) {
+        return new Status(annotations, caches, redis);
+    }
+
+    @Bean
+    @Conditional(CorralHealth.IsEnabled.class)
+    static CorralHealth corralHealthIndicator() {
+        return new CorralHealth();
+    }
+
+    @Bean
+    BootRedisHealth corralBootRedisHealth(ConfigurableApplicationContext context) {
+        return new BootRedisHealth(context);
+    }
+
     private static ClassLoader classLoaderOf(ApplicationContext context) {
         return Objects.requireNonNullElseGet(context.getClassLoader(), ClassUtils::getDefaultClassLoader);
     }
@@ -138,22 +147,6 @@ public final class CorralAutoConfiguration {
         @ConditionalOnAvailableEndpoint
         CorralEndpoint corralEndpoint(CacheOperations operations) {
             return new CorralEndpoint(operations);
-        }
-    }
-
-    @Configuration(proxyBeanMethods = false)
-    @ConditionalOnClass(HealthIndicator.class)
-    static class WithHealth {
-
-        /** Always up, because an instance without Redis or its source still serves. It reports without probing. */
-        @Bean
-        @ConditionalOnEnabledHealthIndicator("corral")
-        HealthIndicator corralHealthIndicator(CacheOperations operations) {
-            return () -> {
-                Health.Builder health = Health.up();
-                operations.names().forEach(name -> health.withDetail(name, operations.health(name)));
-                return health.build();
-            };
         }
     }
 }

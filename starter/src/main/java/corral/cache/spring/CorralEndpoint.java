@@ -35,13 +35,14 @@ public final class CorralEndpoint {
     }
 
     @WriteOperation
+    @SuppressWarnings("deprecation") // Boot 3.5 does not take JSpecify's annotation to make a parameter optional.
     public WebEndpointResponse<Object> change(
             @Selector String cache,
             SecurityContext security,
-            @Nullable String strategy,
-            @Nullable String ttl,
-            @Nullable String jitter,
-            @Nullable String guard) {
+            @org.springframework.lang.Nullable String strategy,
+            @org.springframework.lang.Nullable String ttl,
+            @org.springframework.lang.Nullable String jitter,
+            @org.springframework.lang.Nullable String guard) {
         // The actuator drops fields that it does not know, so this is what a misspelt one looks like.
         if (strategy == null && ttl == null && jitter == null && guard == null) {
             return problem(WebEndpointResponse.STATUS_BAD_REQUEST, "Give any of strategy, ttl, jitter and guard.");

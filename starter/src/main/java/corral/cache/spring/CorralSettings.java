@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
 import org.springframework.boot.context.properties.NestedConfigurationProperty;
 import org.springframework.boot.context.properties.bind.Bindable;
@@ -33,7 +34,7 @@ final class CorralSettings {
      * @param enabled Whether the starter does anything at all.
      * @param defaults The settings of every cache.
      * @param caches Each cache's own settings, by its name.
-     * @param allowedPackages Packages whose classes may be read from Redis, besides the application's own.
+     * @param allowedPackages Packages whose classes may be read from Redis, before this instance has cached one.
      * @param outageExceptions More exception classes that mean that a loader's source is down. Subclasses count too.
      */
     @ConfigurationProperties("corral")
@@ -48,10 +49,12 @@ final class CorralSettings {
         /**
          * @param timeout How long a silent Redis can hold a command of the caches' own connection.
          * @param connectTimeout How long an attempt to connect may take.
+         * @param connectionFactory The name of the RedisConnectionFactory bean to follow, if there are several.
          */
         record Redis(
                 @DefaultValue("500ms") Duration timeout,
-                @DefaultValue("500ms") Duration connectTimeout) {}
+                @DefaultValue("500ms") Duration connectTimeout,
+                @Nullable String connectionFactory) {}
     }
 
     private static final String DEFAULTS = "corral.defaults";
@@ -83,13 +86,39 @@ final class CorralSettings {
         }
     }
 
-    /** A key prefix that is not the cache's own is followed by the cache's name. */
     CacheProperties cache(String name) {
+        return cache(name, "");
+    }
+
+    /**
+     * Applications that have the same key prefix for a cache hear each other's evictions. Each has its own entries,
+     * because its name is a part of the source.
+     *
+     * @param hostPrefix what Spring's Redis cache would put before the cache's name
+     */
+    CacheProperties cache(String name, String hostPrefix) {
         List<String> own = List.of("corral.caches." + name, "corral.caches[" + name + "]");
         CacheProperties properties = read(List.of(own.get(0), own.get(1), DEFAULTS));
-        return CacheSettings.text(environment, CacheSettings.fullName(environment, own, "key-prefix")) != null
-                ? properties
-                : CacheSettings.with(properties, Map.of("key-prefix", properties.keyPrefix() + ":" + escape(name)));
+        // Either may be all that keeps two environments apart on one Redis.
+        String setPrefix =
+                Objects.requireNonNullElse(CacheSettings.text(environment, "spring.cache.redis.key-prefix"), "");
+        String springPrefix = escape(hostPrefix.equals(setPrefix) ? setPrefix : setPrefix + hostPrefix);
+        String prefix = properties.keyPrefix();
+        if (CacheSettings.text(environment, CacheSettings.fullName(environment, own, "key-prefix")) != null) {
+            prefix += springPrefix.isEmpty() ? "" : ":" + springPrefix;
+        } else if (CacheSettings.text(environment, DEFAULTS + ".key-prefix") != null) {
+            prefix += ":" + springPrefix + escape(name);
+        } else {
+            prefix = springPrefix + prefix + ":" + escape(name);
+        }
+        String source =
+                escape(applicationName()) + (properties.source().equals("default") ? "" : ":" + properties.source());
+        return CacheSettings.with(properties, Map.of("key-prefix", prefix, "source", source));
+    }
+
+    private String applicationName() {
+        String name = environment.getProperty("spring.application.name", "").strip();
+        return !name.isEmpty() ? name : applicationPackages.isEmpty() ? "application" : applicationPackages.get(0);
     }
 
     List<Strategy> strategies() {
@@ -131,13 +160,6 @@ final class CorralSettings {
 
     private CacheProperties read(List<String> prefixes) {
         Map<String, String> defaults = new HashMap<>();
-        String unnamed = applicationPackages.isEmpty() ? "application" : applicationPackages.get(0);
-        String application =
-                environment.getProperty("spring.application.name", "").strip();
-        // It may be all that keeps two environments apart on one Redis.
-        String springPrefix =
-                Objects.requireNonNullElse(CacheSettings.text(environment, "spring.cache.redis.key-prefix"), "");
-        defaults.put("key-prefix", escape(springPrefix + (application.isEmpty() ? unnamed : application)));
         // Spring reads a TTL of zero as no TTL at all. The nearest that we have is the longest.
         Binder.get(environment)
                 .bind("spring.cache.redis.time-to-live", Duration.class)

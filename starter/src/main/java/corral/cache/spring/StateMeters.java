@@ -2,12 +2,14 @@ package corral.cache.spring;
 
 import corral.cache.internal.Counts;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Uncached;
 import corral.cache.redis.RedisHealth;
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.cache.CacheMeterBinder;
+import java.util.Locale;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
@@ -92,6 +94,14 @@ final class StateMeters extends CacheMeterBinder<Engine<?>> {
         count("lost.leases", "Leases that had run out or been evicted when their load ended", counts.lostLeases);
         count("refusals", "Loads that the guard turned away", counts.limiterRefusals, "reason", "limiter");
         count("refusals", "Loads that the guard turned away", counts.breakerRefusals, "reason", "breaker");
+        for (Uncached.Reason reason : Uncached.Reason.values()) {
+            count(
+                    "uncached",
+                    "Keys and values that could not be cached",
+                    cache.uncached().count(reason),
+                    "reason",
+                    reason.name().toLowerCase(Locale.ROOT));
+        }
 
         dependency(
                 "source",

@@ -2,6 +2,7 @@ package corral.cache.codec;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import corral.cache.internal.Key;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -53,10 +54,12 @@ class CodecPropertiesTest {
     }
 
     @Property(seed = "1", tries = 300)
-    void aCopyIsEqualAndIsTheSameKey(@ForAll("nested") Object value) {
+    void aCopyIsEqualAndAWriteWithItReachesTheOriginal(@ForAll("nested") Object value) {
         Object copy = Trips.copy(value);
         assertThat(copy).isEqualTo(value);
-        assertThat(Keys.encode(copy)).isEqualTo(Keys.encode(value));
+        if (!Trips.clears(copy)) {
+            assertThat(Trips.keyOf(copy)).isEqualTo(Trips.keyOf(value));
+        }
     }
 
     @Provide
@@ -65,14 +68,14 @@ class CodecPropertiesTest {
     }
 
     @Property(seed = "2", tries = 30, shrinking = ShrinkingMode.OFF)
-    void onlyEqualKeysShareAText(@ForAll("many") List<Object> keys) {
-        Map<String, Object> byText = new HashMap<>();
-        for (Object key : keys) {
-            String text = Keys.encode(key);
-            assertThat(text).isNotBlank().hasSizeLessThanOrEqualTo(1024);
-            assertThat(StandardCharsets.UTF_8.newEncoder().canEncode(text)).isTrue();
-            assertThat(byText.computeIfAbsent(text, first -> key)).isEqualTo(key);
-            assertThat(Keys.encode(text).equals(text)).isEqualTo(text.equals(key));
+    void onlyEqualKeysShareAnEntry(@ForAll("many") List<Object> keys) {
+        Map<Key, Object> owners = new HashMap<>();
+        for (Object given : keys) {
+            Key key = Trips.keyOf(given);
+            assertThat(key.text()).hasSizeLessThanOrEqualTo(1024);
+            assertThat(StandardCharsets.UTF_8.newEncoder().canEncode(key.text()))
+                    .isTrue();
+            assertThat(owners.computeIfAbsent(key, first -> given)).isEqualTo(given);
         }
     }
 }

@@ -6,6 +6,7 @@ import static corral.cache.codec.Trips.copy;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import corral.cache.internal.Key;
 import corral.support.Database;
 import corral.support.PostgresServer;
 import jakarta.persistence.CascadeType;
@@ -166,14 +167,14 @@ class EntitiesTest {
     @Test
     void anEntityItsProxyAndAStubWithItsIdAreOneKey() {
         Author stub = new Author();
-        assertThatThrownBy(() -> Keys.encode(stub)).isInstanceOf(UnstableKeyException.class);
+        assertThatThrownBy(() -> Trips.keyOf(stub)).hasMessageContaining("equals only itself");
         stub.id = 1L;
-        String key = Keys.encode(stub);
-        assertThat(key).endsWith("Author(id=1L)");
+        Key key = Trips.keyOf(stub);
+        assertThat(Trips.clears(stub)).isFalse();
         factory.inSession(session ->
-                assertThat(Keys.encode(session.find(Author.class, 1L))).isEqualTo(key));
+                assertThat(Trips.keyOf(session.find(Author.class, 1L))).isEqualTo(key));
         factory.inSession(session ->
-                assertThat(Keys.encode(session.getReference(Author.class, 1L))).isEqualTo(key));
+                assertThat(Trips.keyOf(session.getReference(Author.class, 1L))).isEqualTo(key));
     }
 
     public record Interceptor(boolean hasAnyUninitializedAttributes) {}

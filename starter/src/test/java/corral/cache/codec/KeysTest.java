@@ -1,38 +1,44 @@
 package corral.cache.codec;
 
+import static corral.cache.codec.Trips.clears;
+import static corral.cache.codec.Trips.keyOf;
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import corral.cache.internal.Key;
 import java.io.File;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.sql.Timestamp;
 import java.time.Instant;
 import java.time.LocalDate;
+import java.time.LocalDateTime;
 import java.time.Month;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Sort;
 
-/** A10: unequal keys never share a text, and equal ones always do. */
+/** Unequal keys never share an entry, and a write reaches every equal key. */
 @SuppressWarnings("JavaUtilDate")
 class KeysTest {
 
@@ -117,43 +123,109 @@ class KeysTest {
         }
     }
 
-    @Test
-    void aKeyWithoutEqualsIsKnownByItsFieldsIfItPrintsThemAll() {
-        assertThat(Keys.encode(new Search("a, b", "c")))
-                .isEqualTo(Keys.encode(new Search("a, b", "c")))
-                .isNotEqualTo(Keys.encode(new Search("a", "b, c")));
-        assertThat(Keys.encode(new Search("a", null))).isEqualTo(Keys.encode(new Search("a", null)));
+    /** Like a class with Lombok's {@code @Data}. */
+    static class Filter {
+        private final String text;
+        private final int page;
 
-        Search printsItsIdentity = new Search("a", "b") {
-            @Override
-            public String toString() {
-                return super.toString() + System.identityHashCode(this);
+        Filter(String text, int page) {
+            this.text = text;
+            this.page = page;
+        }
+
+        String getText() {
+            return text;
+        }
+
+        boolean canEqual(Object other) {
+            return other instanceof Filter;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Filter that
+                    && that.canEqual(this)
+                    && page == that.page
+                    && Objects.equals(getText(), that.getText());
+        }
+
+        @Override
+        public int hashCode() {
+            return page;
+        }
+
+        @Override
+        public String toString() {
+            return "Filter(text=" + getText() + ", page=" + page + ")";
+        }
+    }
+
+    /** It has no toString, and its hash differs from one JVM to the next. */
+    static final class Slot {
+        final Month month;
+        final Object note = new Object();
+
+        Slot(Month month) {
+            this.month = month;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Slot that && month == that.month;
+        }
+
+        @Override
+        public int hashCode() {
+            return month.hashCode();
+        }
+    }
+
+    record Holder(ById held) {
+        @Override
+        public String toString() {
+            return held.label();
+        }
+    }
+
+    @Test
+    void aKeyWithoutEqualsIsKnownByWhatItPrints() {
+        assertThat(keyOf(new Search("a, b", "c")))
+                .isEqualTo(keyOf(new Search("a, b", "c")))
+                .isNotEqualTo(keyOf(new Search("a", "b, c")));
+        assertThat(keyOf(new Secret())).isEqualTo(keyOf(new Secret()));
+        assertThat(clears(new Secret())).isFalse();
+    }
+
+    @Test
+    void aKeysTextIsSpringsAndItsVariantIsShortForAnId() {
+        assertThat(keyOf("eu west, {1} 😀")).isEqualTo(new Key("eu west, {1} 😀", ""));
+        assertThat(keyOf(42L)).isEqualTo(new Key("42", "Long"));
+        assertThat(keyOf(Month.MAY).text()).isEqualTo("MAY");
+        assertThat(keyOf(new SimpleKey("eu", 42L)).text()).isEqualTo("SimpleKey [eu, 42]");
+        assertThat(keyOf("a".repeat(1025)).text()).matches("sha256:[0-9a-f]{64}");
+    }
+
+    @Test
+    void aKeyWithNoToStringIsNamedWithoutItsHash() {
+        Slot slot = new Slot(Month.MAY);
+        for (Object key : List.of(slot, new SimpleKey(slot, 1), new Pair(slot, new int[] {1}))) {
+            assertThat(keyOf(key).toString()).contains("MAY").doesNotContain(Integer.toHexString(slot.hashCode()));
+        }
+    }
+
+    @Test
+    void aDateHasOneTextInEveryLocaleAndAnEntryForEach() {
+        List<Key> keys = new ArrayList<>();
+        for (Locale locale : List.of(Locale.GERMANY, Locale.JAPAN)) {
+            LocaleContextHolder.setLocale(locale);
+            try {
+                keys.add(keyOf(LocalDate.of(2026, 1, 2)));
+                assertThat(LocaleContextHolder.getLocale()).isEqualTo(locale);
+            } finally {
+                LocaleContextHolder.resetLocaleContext();
             }
-        };
-        assertThatThrownBy(() -> Keys.encode(printsItsIdentity)).isInstanceOf(UnstableKeyException.class);
-    }
-
-    @Test
-    void filesAndCharsetsAreKnownByTheirNames() {
-        assertAgree(new File("a"), new File("a"));
-        assertAgree(Path.of("a", "b"), Path.of("a/b"));
-        assertThat(Stream.of("a", new File("a"), new File("b"), Path.of("a"), UTF_8, UTF_16)
-                        .map(Keys::encode))
-                .doesNotHaveDuplicates();
-    }
-
-    @Test
-    void commonKeysAreReadable() {
-        String ordinary = "eu west, {1} 😀";
-        assertThat(Keys.encode(ordinary)).isSameAs(ordinary);
-        assertThat(Keys.encode(42)).isEqualTo("@42");
-        assertThat(Keys.encode(42L)).isEqualTo("@42L");
-        assertThat(Keys.encode("@42")).isEqualTo("@\"@42\"");
-        assertThat(Keys.encode(SimpleKey.EMPTY)).isEqualTo("@()");
-        assertThat(Keys.encode(new SimpleKey("eu", 42L, null, Month.MAY, Set.of(2, 1))))
-                .isEqualTo("@(\"eu\",42L,null,java.time.Month.MAY,{1,2})");
-        assertThat(Keys.encode(LocalDate.of(2026, 1, 2))).isEqualTo("@LocalDate(\"2026-01-02\")");
-        assertThat(Keys.encode("a".repeat(1025))).matches("@sha256:[0-9a-f]{64}");
+        }
+        assertThat(keys).doesNotHaveDuplicates().extracting(Key::text).containsOnly("1/2/26");
     }
 
     @Test
@@ -221,56 +293,86 @@ class KeysTest {
                 new Customer("a", "1"),
                 new Customer("b", "1"),
                 new Customer("a", "2"),
+                new Filter(null, 0),
+                new Filter("null", 0),
+                new Slot(Month.MAY),
+                new Slot(Month.JUNE),
+                new SimpleKey(new Object(), 1),
+                new SimpleKey(new Object(), 1),
+                new SimpleKey(ByteBuffer.wrap(new byte[] {1}), 1),
+                new SimpleKey(ByteBuffer.wrap(new byte[] {2}), 1),
+                new Date(1),
+                LocalDateTime.of(2026, 1, 1, 0, 0, 1),
+                LocalDateTime.of(2026, 1, 1, 0, 0, 2),
+                new File("a"),
+                Path.of("a"),
+                UTF_8,
+                UTF_16,
                 URI.create("s://h/a"),
                 URI.create("s://h/A"));
-        assertThat(keys.stream().map(Keys::encode)).doesNotHaveDuplicates();
+        assertThat(keys.stream().map(Trips::keyOf)).doesNotHaveDuplicates();
     }
 
     @Test
-    void equalKeysAgree() {
-        assertAgree(new TreeSet<>(Set.of(1, 2)).descendingSet(), new TreeSet<>(Set.of(1, 2)));
-        assertAgree(new TreeMap<>(Map.of(1, 2, 3, 4)).descendingMap(), new TreeMap<>(Map.of(1, 2, 3, 4)));
+    void aWriteWithAnOrdinaryKeyReachesEqualKeysAndClearsNothing() {
+        Object service = new Object();
         assertAgree(new SimpleKey(new String[] {"a"}, 1), new SimpleKey(new Object[] {"a"}, 1));
-        assertAgree(new Date(5), new java.sql.Date(5));
-        assertAgree(URI.create("S://Host/%aa"), URI.create("s://host/%AA"));
-        assertAgree(PageRequest.of(1, 2, Sort.unsorted()), PageRequest.of(1, 2, Sort.by(List.of())));
-    }
-
-    @Test
-    void whatEqualsIgnoresIsLeftOut() {
+        assertAgree(new SimpleKey(service, 1), new SimpleKey(service, 1));
+        assertAgree(new ArrayList<>(List.of(1, 2)), List.of(1, 2));
+        assertAgree(new TreeSet<>(Set.of(1)), Set.of(1));
+        assertAgree(new Filter(null, 0), new Filter(null, 0));
+        assertAgree(new Pair(new Filter("a", 1), Month.MAY), new Pair(new Filter("a", 1), Month.MAY));
         assertAgree(new ById(1, "a"), new ById(1, null));
-        assertAgree(new Customer(" Ann ", "1.0"), new Customer("ANN", "1.00"));
-        assertAgree(new Customer("ann", "1"), new Customer("ann", "1") {});
+        assertAgree(new Slot(Month.MAY), new Slot(Month.MAY));
+        assertAgree(new File("a"), new File("a"));
+        assertAgree(Path.of("a", "b"), Path.of("a/b"));
     }
 
     @Test
-    void equalKeysThatPrintDifferentlyAreAllRefused() {
-        for (int page = 0; page < 3; page++) {
-            PagedCustomer key = new PagedCustomer(page);
-            assertThatThrownBy(() -> Keys.encode(key)).hasMessageContaining("shows 'page', which its equals ignores");
-        }
+    void aWriteClearsIfAnEqualKeyMayPrintDifferently() {
+        List<Object> keys = List.of(
+                Set.of(1, 2),
+                new TreeMap<>(Map.of(1, 2, 3, 4)),
+                new SimpleKey("a", Set.of(1, 2)),
+                new Date(5),
+                URI.create("s://host/%AA"),
+                new Customer("ann", "1"),
+                new PagedCustomer(0),
+                new Holder(new ById(1, "a")));
+
+        assertThat(keys).allMatch(Trips::clears);
     }
 
     @Test
-    void aKeyWithNoStableFormIsNamedWithoutItsContents() {
-        assertThatThrownBy(() -> Keys.encode(new SimpleKey("hunter2", new Secret())))
-                .isInstanceOf(UnstableKeyException.class)
-                .hasMessageContainingAll(Secret.class.getName(), "compared by identity")
-                .hasMessageNotContaining("hunter2");
+    void equalKeysThatPrintDifferentlyHaveAnEntryEach() {
+        assertThat(keyOf(new PagedCustomer(1)))
+                .isEqualTo(keyOf(new PagedCustomer(1)))
+                .isNotEqualTo(keyOf(new PagedCustomer(2)));
+        Slot slot = new Slot(Month.MAY);
+        assertThat(keyOf(new SimpleKey(slot, new PagedCustomer(1))))
+                .isNotEqualTo(keyOf(new SimpleKey(slot, new PagedCustomer(2))));
+        assertThat(keyOf(new Customer("ann", "1"))).isEqualTo(keyOf(new Customer("ann", "1")));
+    }
+
+    @Test
+    void aKeyThatCannotBeOneIsNamedWithoutItsContents() {
         Supplier<String> lambda = () -> "";
-        List<Object> cycle = new ArrayList<>();
+        List<Object> cycle = new ArrayList<>(List.of("hunter2"));
         cycle.add(new Pair(cycle, cycle));
-        Object doubling = "a";
+        Object doubling = "hunter2";
         for (int i = 0; i < 60; i++) {
             doubling = List.of(doubling, doubling);
         }
-        for (Object key : List.of(new Object(), lambda, cycle, doubling, new ArrayDeque<>())) {
-            assertThatThrownBy(() -> Keys.encode(key)).isInstanceOf(UnstableKeyException.class);
+        for (Object key : List.of(new Object(), lambda, cycle, doubling)) {
+            assertThatThrownBy(() -> keyOf(key))
+                    .hasMessageContaining(key.getClass().getName() + " cannot be a key")
+                    .hasMessageNotContaining("hunter2");
         }
     }
 
     private static void assertAgree(Object one, Object other) {
         assertThat(one).isEqualTo(other);
-        assertThat(Keys.encode(one)).isEqualTo(Keys.encode(other));
+        assertThat(keyOf(one)).isEqualTo(keyOf(other));
+        assertThat(clears(one)).as("%s clears", one).isFalse();
     }
 }

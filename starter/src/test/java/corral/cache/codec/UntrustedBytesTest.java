@@ -7,11 +7,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.sun.management.ThreadMXBean;
 import corral.cache.Codec;
+import java.io.File;
 import java.io.Serializable;
 import java.lang.management.ManagementFactory;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.net.URI;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.time.Month;
 import java.util.ArrayDeque;
@@ -59,6 +61,10 @@ class UntrustedBytesTest {
 
     record Stranger(int number) implements Serializable {}
 
+    static final class Named {
+        String name;
+    }
+
     private static ObjectCodecs codecs(String... packages) {
         return new ObjectCodecs(UntrustedBytesTest.class.getClassLoader(), List.of(packages));
     }
@@ -83,15 +89,40 @@ class UntrustedBytesTest {
         ObjectCodecs codecs = codecs();
         Codec<Object> codec = codecs.forType(Object.class);
         Drawing drawing = new Drawing(Map.of("a", new Shape[] {new Circle(1)}));
-        assertThatThrownBy(() -> codec.encode(drawing))
-                .hasMessageContaining("add corral.cache.codec to corral.allowed-packages");
+        byte[] bytes = HERE.encode(drawing);
+        assertThatThrownBy(() -> codec.decode(bytes)).hasMessageContaining("allow-list");
 
         codecs.allow(new ParameterizedTypeReference<Optional<List<Drawing>>>() {}.getType());
 
-        assertThat(codec.decode(codec.encode(drawing)))
-                .usingRecursiveComparison()
-                .isEqualTo(drawing);
+        assertThat(codec.decode(bytes)).usingRecursiveComparison().isEqualTo(drawing);
         assertThatThrownBy(() -> codec.decode(HERE.encode(new Stranger(1)))).hasMessageContaining("allow-list");
+    }
+
+    @Test
+    void aClassMayBeReadOnceThisInstanceHasBeenGivenOne() {
+        for (Object value : List.of(new Stranger(1), new Vector<>(List.of(new File("a"))), new Stranger[0])) {
+            Codec<Object> codec = codecs().forType(Object.class);
+            byte[] bytes = HERE.encode(value);
+            assertThatThrownBy(() -> codec.decode(bytes)).hasMessageContaining("allow-list");
+
+            codec.encode(value);
+
+            assertThat(codec.decode(bytes)).isEqualTo(value);
+        }
+    }
+
+    @Test
+    void aFieldIsNotGivenAnObjectOfAnotherType() {
+        Named named = new Named();
+        byte[] good = HERE.encode(named);
+        byte[] number = HERE.encode(1L);
+        // The field's null is the last byte, and a header of eight bytes comes before the number.
+        byte[] bad = ByteBuffer.allocate(good.length + number.length - 9)
+                .put(good, 0, good.length - 1)
+                .put(number, 8, number.length - 8)
+                .array();
+
+        assertThatThrownBy(() -> THERE.decode(bad)).rootCause().hasMessageContaining("to java.lang.Long");
     }
 
     @Test

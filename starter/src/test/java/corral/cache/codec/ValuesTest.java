@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.Externalizable;
-import java.io.File;
 import java.io.IOException;
 import java.io.ObjectInput;
 import java.io.ObjectInputStream;
@@ -192,6 +191,13 @@ class ValuesTest {
             number = in.readInt();
         }
     }
+
+    static class Resource {
+        final Thread connection = Thread.currentThread();
+    }
+
+    /** Java serialization leaves the thread to the constructor of the superclass. */
+    static final class Connected extends Resource implements Serializable {}
 
     static final class Registry extends HashMap<String, Object> {}
 
@@ -428,15 +434,35 @@ class ValuesTest {
     }
 
     @Test
+    void aLinkedHashMapKeepsItsKindOfOrder() {
+        for (boolean byAccess : List.of(true, false)) {
+            Map<Integer, Integer> map = new LinkedHashMap<>(4, 0.75f, byAccess);
+            map.put(1, 1);
+            Map<Integer, Integer> copy = copy(map);
+            copy.put(2, 2);
+            copy.get(1);
+            assertThat(List.copyOf(copy.keySet())).isEqualTo(byAccess ? List.of(2, 1) : List.of(1, 2));
+        }
+    }
+
+    @Test
+    void whatOnlyJavaSerializationCanWriteIsLeftToIt() {
+        Comparator<String> byLength = (Comparator<String> & Serializable) (a, b) -> a.length() - b.length();
+        Set<String> set = new TreeSet<>(byLength);
+        set.addAll(List.of("ccc", "a"));
+        Set<?> copy = (Set<?>) HERE.decode(HERE.encode(set));
+        assertThat(copy.contains("z")).isTrue();
+
+        assertThat(copy(new Connected()).connection).isNotNull();
+    }
+
+    @Test
     void aValueThatCannotMakeTheTripIsRefusedWithItsClassAndTheCause() {
         Supplier<String> lambda = () -> "";
-        assertRefused(new Box(lambda), "is a lambda or a proxy");
-        assertRefused(new Box(Thread.currentThread()), "java.lang.Thread is not one of the JDK's value types");
+        assertRefused(new Box(lambda), "is not Serializable, and is a lambda");
+        assertRefused(new Box(Thread.currentThread()), "java.lang.Thread is not Serializable");
         assertRefused(new Box(new WeakHashMap<>()), "java.util.WeakHashMap is not Serializable");
         assertRefused(new Doubling(1), "changes 'cents' each time");
-        Hooked hooked = new Hooked();
-        hooked.extra = new File("a");
-        assertRefused(hooked, "java.io.File is not one of");
 
         Node node = new Node("a");
         node.next = new Box(node);

@@ -64,7 +64,7 @@ class LifeAndScaleTest extends NodesTest {
         a.cache.evict("key");
 
         // The other instance's entries live longest.
-        assertThat(Duration.ofMillis(redis.pttl("app:numbers:{key}:invalidated")))
+        assertThat(Duration.ofMillis(redis.pttl("corral:numbers:{key}:invalidated")))
                 .isBetween(Duration.ofMinutes(15), Duration.ofMinutes(30));
         assertThat(redis.keys("*")).allSatisfy(key -> assertThat(redis.ttl(key)).isBetween(0L, 1800L));
     }

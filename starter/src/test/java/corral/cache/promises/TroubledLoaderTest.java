@@ -24,7 +24,7 @@ class TroubledLoaderTest extends NodesTest {
             for (Node node : nodes) {
                 assertThatThrownBy(() -> read(node, "bad")).hasMessageContaining("query_canceled");
                 node.clock().advance(Duration.ofSeconds(6));
-                redis.del("app:numbers:{bad}:lease:default");
+                redis.del("corral:numbers:{bad}:lease:app");
             }
         }
 
@@ -48,7 +48,7 @@ class TroubledLoaderTest extends NodesTest {
 
         // The lease would outlast the waiter's patience.
         a.redis.freeze();
-        redis.pexpire("app:numbers:{key}:lease:default", 60_000);
+        redis.pexpire("corral:numbers:{key}:lease:app", 60_000);
         a.redis.cut();
 
         assertThat(waiter.orTimeout(20, TimeUnit.SECONDS).join().value()).isEqualTo(0);
@@ -103,15 +103,15 @@ class TroubledLoaderTest extends NodesTest {
         source.awaitStarted(1);
         source.letNewLoadsPass();
         // Another holder keeps the lease until after the first request's deadline.
-        redis.set("app:numbers:{key}:lease:default", "another", SetArgs.Builder.px(60_000));
+        redis.set("corral:numbers:{key}:lease:app", "another", SetArgs.Builder.px(60_000));
         CompletableFuture<Result<Integer>> firstElsewhere = readLater(b, "key");
-        Eventually.until(() -> redis.pttl("app:numbers:{key}:lease:default") < 58_700);
+        Eventually.until(() -> redis.pttl("corral:numbers:{key}:lease:app") < 58_700);
         CompletableFuture<Result<Integer>> late = readLater(a, "key");
         CompletableFuture<Result<Integer>> lateElsewhere = readLater(b, "key");
 
         assertThatThrownBy(first::join).hasCauseInstanceOf(UnavailableException.class);
         assertThatThrownBy(firstElsewhere::join).hasCauseInstanceOf(UnavailableException.class);
-        redis.del("app:numbers:{key}:lease:default");
+        redis.del("corral:numbers:{key}:lease:app");
 
         assertThat(late.join().value()).isEqualTo(0);
         assertThat(lateElsewhere.join().value()).isEqualTo(0);

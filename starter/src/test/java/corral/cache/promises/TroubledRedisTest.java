@@ -35,7 +35,7 @@ class TroubledRedisTest extends NodesTest {
                 .forEach(CompletableFuture::join);
 
         assertThat(source.started() - 1).isBetween(200, 220);
-        assertThat(redis.keys("app:numbers:{key*}:v1:*")).hasSize(200);
+        assertThat(redis.keys("corral:numbers:{key*}:v1:*")).hasSize(200);
     }
 
     @Test
@@ -48,7 +48,7 @@ class TroubledRedisTest extends NodesTest {
             source.closeGate();
             CompletableFuture<Result<Integer>> read = readLater(a, key);
             source.awaitStarted(loads + 1);
-            redis.del("app:numbers:{" + key + "}:lease:default");
+            redis.del("corral:numbers:{" + key + "}:lease:app");
             source.openGate();
             assertThat(read.join().value()).isEqualTo(0);
         }

@@ -21,12 +21,12 @@ class Rows {
     }
 
     @Cacheable(key = "#p0")
-    public Integer find(String key, IntSupplier statement) {
+    public Integer find(Object key, IntSupplier statement) {
         return statement.getAsInt();
     }
 
     @Cacheable(key = "#p0")
-    public CompletableFuture<Integer> findLater(String key, IntSupplier statement) {
+    public CompletableFuture<Integer> findLater(Object key, IntSupplier statement) {
         CompletableFuture<Integer> result = new CompletableFuture<>();
         world.spawn(process, () -> {
             try {
@@ -39,7 +39,7 @@ class Rows {
     }
 
     @CachePut(key = "#p0")
-    public Integer put(String key, IntSupplier statement) {
+    public Integer put(Object key, IntSupplier statement) {
         int version = statement.getAsInt();
         // Other writers may come and go before the cache is told.
         world.sleep(world.upTo(Duration.ofMillis(world.chance(0.5) ? 300 : 2)));
@@ -47,7 +47,7 @@ class Rows {
     }
 
     @CacheEvict(key = "#p0")
-    public Integer evict(String key, IntSupplier statement) {
+    public Integer evict(Object key, IntSupplier statement) {
         return statement.getAsInt();
     }
 

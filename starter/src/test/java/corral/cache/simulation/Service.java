@@ -69,7 +69,7 @@ final class Service {
             Duration began = world.now();
             int oldest = ledger.oldestAllowed(this, key);
             Query query = new Query(key);
-            CompletableFuture<Integer> answer = rows.findLater(key, query);
+            CompletableFuture<Integer> answer = rows.findLater(inEitherForm(key), query);
             assertThat(world.now()).as("an async call blocked its caller").isEqualTo(began);
             world.await(answer::isDone, Duration.ofHours(1));
             try {
@@ -160,7 +160,7 @@ final class Service {
             if (own == 0 && toWrite != null && world.chance(0.5)) {
                 own = update(toWrite);
             } else if (world.chance(0.15) && !TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
-                rows.put(key, () -> pool.execute(session -> session.select(key)));
+                rows.put(inEitherForm(key), () -> pool.execute(session -> session.select(key)));
             } else {
                 int oldest = snapshot ? oldestAtStart.get(key) : ledger.oldestAllowed(this, key);
                 find(key, oldest, key.equals(toWrite) ? own : 0, began);
@@ -174,8 +174,8 @@ final class Service {
         IntSupplier statement = () -> pool.execute(session -> session.update(key));
         return switch (world.random.nextInt(5)) {
             case 0 -> rows.clear(statement);
-            case 1, 2 -> rows.put(key, statement);
-            default -> rows.evict(key, statement);
+            case 1, 2 -> rows.put(inEitherForm(key), statement);
+            default -> rows.evict(inEitherForm(key), statement);
         };
     }
 
@@ -185,13 +185,19 @@ final class Service {
             holdersInCache.add(Thread.currentThread());
         }
         try {
-            ledger.answered(rows.find(key, query), oldest, own, began);
+            ledger.answered(rows.find(inEitherForm(key), query), oldest, own, began);
             ledger.saw(query.ran ? "a load" : "a hit");
         } catch (IllegalStateException thrown) {
             query.mustHaveThrown(thrown);
         } finally {
             holdersInCache.remove(Thread.currentThread());
         }
+    }
+
+    /** The two print alike, so each has its own entry, and a write with one must reach both. */
+    @SuppressWarnings("UnnecessaryStringBuilder")
+    private Object inEitherForm(String key) {
+        return world.chance(0.2) ? new StringBuilder(key) : key;
     }
 
     private void call(Runnable body) {

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.cache.internal.Change;
 import corral.cache.internal.Change.Kind;
+import corral.cache.internal.Key;
 import corral.cache.internal.Store;
 import corral.cache.internal.StoreException;
 import corral.cache.internal.StoredEntry;
@@ -43,8 +44,8 @@ final class SimulatedRedis {
 
     private final World world;
     private final Observer referee;
-    private final Map<String, Expiring<StoredEntry>> entries = new HashMap<>();
-    private final Map<String, Expiring<Lease>> leases = new HashMap<>();
+    private final Map<Key, Expiring<StoredEntry>> entries = new HashMap<>();
+    private final Map<Key, Expiring<Lease>> leases = new HashMap<>();
 
     // The null key stands for all keys.
     private final Map<String, Long> invalidated = new HashMap<>();
@@ -74,7 +75,7 @@ final class SimulatedRedis {
         return duration.toNanos() / 1000;
     }
 
-    private <T> T live(Map<String, Expiring<T>> map, String key) {
+    private <T> T live(Map<Key, Expiring<T>> map, Key key) {
         Expiring<T> found = map.get(key);
         return found != null && found.until() > now() ? found.value() : null;
     }
@@ -111,40 +112,41 @@ final class SimulatedRedis {
         }
 
         @Override
-        public Snapshot read(String key, long knownStamp, boolean evenInvalidated, Bid bid) {
+        public Snapshot read(Key key, long knownStamp, boolean evenInvalidated, Bid bid) {
             return call(() -> {
                 StoredEntry stored = knownStamp == NO_ENTRY_WANTED ? null : live(entries, key);
                 long stamp = stored == null ? 0 : stored.stamp();
-                boolean wanted = stamp != knownStamp && (evenInvalidated || stamp > invalidatedAt(key));
+                boolean wanted = stamp != knownStamp && (evenInvalidated || stamp > invalidatedAt(key.text()));
                 StoredEntry entry = wanted ? stored : null;
                 Lease held = live(leases, key);
                 Holder holder = bid != null && entry != null ? Holder.NOBODY : lease(key, held, bid);
                 String token = held == null ? "" : held.token();
-                return new Snapshot(now(), invalidatedAt(key), markedAt(key), stamp, entry, holder, token);
+                return new Snapshot(
+                        now(), invalidatedAt(key.text()), markedAt(key.text()), stamp, entry, holder, token);
             });
         }
 
         @Override
-        public void renew(String key, String token, Duration ttl, boolean queueing) {
+        public void renew(Key key, String token, Duration ttl, boolean queueing) {
             if (!isCut()) {
                 replaceLease(key, token, new Lease(token, queueing), ttl);
             }
         }
 
         @Override
-        public void release(String key, String token, Duration failedFor) {
+        public void release(Key key, String token, Duration failedFor) {
             call(() -> replaceLease(key, token, FAILED, failedFor));
         }
 
         @Override
-        public Written write(String key, StoredEntry entry, Duration keepFor, boolean fenced, String token) {
+        public Written write(Key key, StoredEntry entry, Duration keepFor, boolean fenced, String token) {
             assertThat(fenced)
                     .as("every write of the layered strategy is fenced")
                     .isTrue();
             return call(() -> {
                 Verdict verdict = writeFenced(key, entry, keepFor, token);
                 referee.saw("a write: " + verdict);
-                return new Written(verdict, invalidatedAt(key), markedAt(key));
+                return new Written(verdict, invalidatedAt(key.text()), markedAt(key.text()));
             });
         }
 
@@ -154,9 +156,9 @@ final class SimulatedRedis {
         }
 
         @Override
-        public Recorded put(String key, StoredEntry entry, Duration keepFor, long stamp) {
+        public Recorded put(Key key, StoredEntry entry, Duration keepFor, long stamp) {
             return call(() -> {
-                Recorded recorded = change(Kind.INVALIDATED, key);
+                Recorded recorded = change(Kind.INVALIDATED, key.text());
                 if (stamp > recorded.previous()) {
                     StoredEntry stamped = new StoredEntry(
                             entry.bytes(), recorded.at() + 1, entry.dataStamp(), entry.freshFor(), entry.cost());
@@ -195,7 +197,8 @@ final class SimulatedRedis {
             (kind == Kind.INVALIDATED ? invalidated : marked).put(key, at);
             if (kind == Kind.INVALIDATED) {
                 entries.computeIfPresent(
-                        key, (same, held) -> new Expiring<>(held.value(), Math.min(held.until(), now() + LINGER)));
+                        new Key(key, ""),
+                        (same, held) -> new Expiring<>(held.value(), Math.min(held.until(), now() + LINGER)));
                 referee.invalidated(key);
             }
             log.add(new Change(kind, key, at));
@@ -203,7 +206,7 @@ final class SimulatedRedis {
             return new Recorded(at, previous);
         }
 
-        private Holder lease(String key, Lease held, Bid bid) {
+        private Holder lease(Key key, Lease held, Bid bid) {
             if (bid != null && (held == null || (held.queueing() && bid.takesOver()))) {
                 referee.saw(held == null ? "a lease" : "a lease that was taken over");
                 leases.put(key, new Expiring<>(new Lease(bid.token(), bid.queueing()), now() + micros(bid.ttl())));
@@ -215,12 +218,12 @@ final class SimulatedRedis {
             return held.queueing() ? Holder.QUEUEING : Holder.ANOTHER;
         }
 
-        private boolean holds(String key, String token) {
+        private boolean holds(Key key, String token) {
             Lease held = live(leases, key);
             return held != null && held.token().equals(token);
         }
 
-        private Verdict writeFenced(String key, StoredEntry entry, Duration keepFor, String token) {
+        private Verdict writeFenced(Key key, StoredEntry entry, Duration keepFor, String token) {
             if (token != null && !holds(key, token)) {
                 return Verdict.LEASE_LOST;
             }
@@ -231,15 +234,15 @@ final class SimulatedRedis {
             if (replaced != null && replaced.stamp() > entry.stamp()) {
                 return Verdict.OUTDATED;
             }
-            boolean valid = entry.stamp() > invalidatedAt(key);
+            boolean valid = entry.stamp() > invalidatedAt(key.text());
             long until = entry.stamp() + micros(keepFor);
-            referee.landing(key, entry, replaced, valid);
+            referee.landing(key.text(), entry, replaced, valid);
             entries.put(key, new Expiring<>(entry, valid ? until : Math.min(until, now() + LINGER)));
-            publish(new Change(Kind.STORED, key, entry.stamp()));
+            publish(new Change(Kind.STORED, key.text(), entry.stamp()));
             return valid ? Verdict.STORED : Verdict.INVALIDATED;
         }
 
-        private Object replaceLease(String key, String token, Lease replacement, Duration ttl) {
+        private Object replaceLease(Key key, String token, Lease replacement, Duration ttl) {
             return holds(key, token) ? leases.put(key, new Expiring<>(replacement, now() + micros(ttl))) : null;
         }
 

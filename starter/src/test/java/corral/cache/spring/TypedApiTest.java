@@ -73,7 +73,7 @@ class TypedApiTest {
         assertThat(texts(a, "small").properties().ttl()).hasSeconds(90);
         assertThat(texts(a, "small").properties().maxValueBytes()).isEqualTo(1024);
         assertThat(texts(a, "plain").properties().ttl()).isEqualTo(Duration.ofMinutes(5));
-        assertThat(texts(a, "plain").properties().keyPrefix()).isEqualTo("shop:plain");
+        assertThat(texts(a, "plain").properties().keyPrefix()).isEqualTo("corral:plain");
     }
 
     @ParameterizedTest

@@ -48,7 +48,7 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
         ReactiveTransaction reactive = ReactiveTransaction.in(context);
         Result<Object> hit = reactive != null && reactive.hasWritten() ? null : call.plainHit();
         if (hit != null) {
-            return Flux.fromIterable(type.elementsOf(hit.value()));
+            return Flux.fromIterable(type.elementsOf(ValueType.valueIn(hit.value())));
         }
         if (reactive != null) {
             call.cache()
@@ -59,10 +59,12 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
         }
         Transaction transaction = call.cache().transactions.current();
         for (CacheKey key : call.keys()) {
-            if (transaction != null && transaction.hasChanged(key.engine(), key.text())) {
-                ValueWrapper put = transaction.find(key.cache(), key.text());
+            if (transaction != null && transaction.hasChanged(key.engine(), key.key())) {
+                ValueWrapper put = transaction.find(key.cache(), key.key());
                 boolean fits = put != null && call.valueType().fits(put.get());
-                return put != null && fits ? Flux.fromIterable(type.elementsOf(put.get())) : run(call, type);
+                return put != null && fits
+                        ? Flux.fromIterable(type.elementsOf(ValueType.valueIn(put.get())))
+                        : run(call, type);
             }
         }
         return Flux.create(subscriber -> read(call, type, subscriber, origin));
@@ -89,10 +91,10 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
     }
 
     private CompletableFuture<Void> read(Workers.Context context) {
-        return key.engine().readLater(key.text(), this, context).thenAccept(result -> {
+        return key.engine().readLater(key.key(), this, context).thenAccept(result -> {
             Throwable failure = ownFailure;
             if (!streamed) {
-                type.elementsOf(result.value()).forEach(subscriber::next);
+                type.elementsOf(ValueType.valueIn(result.value())).forEach(subscriber::next);
             } else if (failure != null) {
                 // The engine has an older value to stand in, but a part of the new one has already gone out.
                 throw new ThrowableWrapper(failure);

@@ -1,29 +1,31 @@
 package corral.cache.spring.annotation;
 
+import corral.cache.codec.Keys;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Key;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One key of one cache, under which a call's value is looked for and kept.
  *
- * @param prefix the host's for this call, if it has one of its own
- * @param text the key as the engine knows it
+ * @param given the object that Spring has worked out
+ * @param prefix what the host's function gives for this call, if it has one
+ * @param key the same as the engine knows it
  * @param operation the annotation that named it, if one did
  */
 record CacheKey(
         NamedCache cache,
-        Object key,
-        @Nullable String prefix,
-        String text,
+        Object given,
+        String prefix,
+        Key key,
         @Nullable Operation operation) {
 
-    /** Returns null for a key that has no stable form. */
-    static @Nullable CacheKey of(NamedCache cache, Object key, @Nullable Operation operation) {
-        String prefix = cache.settings.prefix();
-        String text = cache.textOf(prefix, key);
-        return text == null ? null : new CacheKey(cache, key, prefix, text, operation);
+    /** Returns null for a key under which nothing can be cached. */
+    static @Nullable CacheKey of(NamedCache cache, Object given, @Nullable Operation operation) {
+        String prefix = cache.rules.computedPrefix();
+        Keys.Named named = cache.nameOf(prefix, given);
+        return named == null ? null : new CacheKey(cache, given, prefix, named.key(), operation);
     }
 
     Engine<Object> engine() {
@@ -31,13 +33,13 @@ record CacheKey(
     }
 
     boolean accepts(@Nullable Object value) {
-        return (operation == null || operation.accepts(value)) && cache.accepts(key, value);
+        return (operation == null || operation.accepts(value)) && cache.accepts(given, value);
     }
 
     /** False if the prefix names the caller's tenant, and nothing has brought that tenant to this thread. */
     boolean hasThisThreadsPrefix() {
         try {
-            return Objects.equals(prefix, cache.settings.prefix());
+            return prefix.equals(cache.rules.computedPrefix());
         } catch (RuntimeException needsTheCallersThread) {
             return false;
         }
@@ -54,7 +56,8 @@ record CacheKey(
     /** False if the arguments have changed, or the key reads a tenant or a language that this thread does not have. */
     boolean isThisThreadsKey() {
         try {
-            return text.equals(cache.textOf(prefix, operation == null ? key : operation.key()));
+            Keys.Named now = cache.nameOf(prefix, operation == null ? given : operation.key());
+            return now != null && key.equals(now.key());
         } catch (RuntimeException needsTheCallersThread) {
             return false;
         }

@@ -33,7 +33,7 @@ record CacheableCall(
     /** Only the first key is tried, because it wins if Redis has a value for it. It never blocks. */
     @Nullable
     Result<Object> plainHit() {
-        Result<Object> hit = cache().plainHit(keys.get(0).text());
+        Result<Object> hit = cache().plainHit(keys.get(0).key());
         return hit != null && valueType.fits(hit.value()) ? hit : null;
     }
 
@@ -41,7 +41,7 @@ record CacheableCall(
     CacheableCall narrowed(Predicate<CacheKey> mayBeRead) {
         if (keys.size() > 1) {
             for (CacheKey key : keys) {
-                if (mayBeRead.test(key) && key.engine().hasFresh(key.text())) {
+                if (mayBeRead.test(key) && key.engine().hasFresh(key.key())) {
                     return new CacheableCall(List.of(key), name, valueType, method, repeat);
                 }
             }

@@ -1,6 +1,7 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Result;
+import corral.cache.internal.Key;
 import corral.cache.internal.Warnings;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
 import java.lang.reflect.Method;
@@ -99,8 +100,8 @@ final class CachedMethod {
         Object key = known.argument() == ALL_ARGUMENTS
                 ? SimpleKeyGenerator.generateKey(arguments)
                 : arguments[known.argument()];
-        String text = key == null ? null : known.cache().textOf(key);
-        Result<Object> hit = text == null ? null : known.cache().plainHit(text);
+        Key named = key == null ? null : known.cache().keyForHit(key);
+        Result<Object> hit = named == null ? null : known.cache().plainHit(named);
         return hit != null && valueType.fits(hit.value()) ? hit : null;
     }
 

@@ -4,6 +4,7 @@ import corral.cache.Result;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Caller;
 import corral.cache.internal.Encoded;
+import corral.cache.internal.Key;
 import corral.cache.internal.Workers;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -74,27 +75,30 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
     }
 
     @Override
-    public @Nullable ValueWrapper get(Object key) {
-        String text = named.textOf(key);
-        if (text == null) {
+    public @Nullable ValueWrapper get(Object given) {
+        Key key = named.keyOf(given);
+        if (key == null) {
             return null;
         }
         Transaction transaction = named.transactions.current();
-        ValueWrapper own = transaction == null ? null : transaction.find(named, text);
-        if (own != null || named.transactions.hasChanged(named.engine, text)) {
+        ValueWrapper own = transaction == null ? null : transaction.find(named, key);
+        if (own != null || named.transactions.hasChanged(named.engine, key)) {
             return ifFitting(own);
         }
-        ValueWrapper fresh = fresh(text);
+        ValueWrapper fresh = fresh(key);
         if (fresh == null && transaction != null) {
-            transaction.missed(named.engine, text);
+            transaction.missed(named.engine, key);
         }
         return ifFitting(fresh);
     }
 
     @Override
     @SuppressWarnings("unchecked") // With no type given, Spring's contract leaves the cast to the caller.
-    public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
-        ValueWrapper found = get(key);
+    public <T> @Nullable T get(Object given, @Nullable Class<T> type) {
+        if (type != null) {
+            named.allow(type);
+        }
+        ValueWrapper found = get(given);
         Object value = found == null ? null : found.get();
         if (value != null && type != null && !type.isInstance(value)) {
             throw new IllegalStateException("The cached value is a %s, not a %s."
@@ -105,34 +109,34 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
 
     @Override
     @SuppressWarnings("unchecked") // Spring's contract trusts the caller to use one type for a key.
-    public <T> @Nullable T get(Object key, Callable<T> loader) {
+    public <T> @Nullable T get(Object given, Callable<T> loader) {
         Supplier<@Nullable Object> method = () -> run(loader);
-        CacheKey stable = CacheKey.of(named, key, null);
+        CacheKey stable = CacheKey.of(named, given, null);
         try {
             return (T) (stable == null ? method.get() : SyncCaller.get(CacheableCall.ofLoader(stable, method)));
         } catch (ThrowableWrapper thrown) {
-            throw new ValueRetrievalException(key, loader, thrown.getOriginal());
+            throw new ValueRetrievalException(given, loader, thrown.getOriginal());
         }
     }
 
     @Override
-    public @Nullable CompletableFuture<?> retrieve(Object key) {
-        String text = named.textOf(key);
-        if (text == null || named.transactions.hasChanged(named.engine, text)) {
-            return CompletableFuture.completedFuture(get(key));
+    public @Nullable CompletableFuture<?> retrieve(Object given) {
+        Key key = named.keyOf(given);
+        if (key == null || named.transactions.hasChanged(named.engine, key)) {
+            return CompletableFuture.completedFuture(get(given));
         }
-        Result<Object> hit = named.plainHit(text);
+        Result<Object> hit = named.plainHit(key);
         if (hit != null) {
             return CompletableFuture.completedFuture(ifFitting(new SimpleValueWrapper(hit.value())));
         }
         Workers workers = named.engine.workers();
-        return workers.later(workers.captureContext(), () -> ifFitting(fresh(text)));
+        return workers.later(workers.captureContext(), () -> ifFitting(fresh(key)));
     }
 
     @Override
     @SuppressWarnings("unchecked") // As for get.
-    public <T> CompletableFuture<T> retrieve(Object key, Supplier<CompletableFuture<T>> loader) {
-        CacheKey stable = CacheKey.of(named, key, null);
+    public <T> CompletableFuture<T> retrieve(Object given, Supplier<CompletableFuture<T>> loader) {
+        CacheKey stable = CacheKey.of(named, given, null);
         return stable == null
                 ? loader.get()
                 : (CompletableFuture<T>) AsyncCaller.get(
@@ -141,22 +145,28 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
 
     /** It takes a copy now, because the caller may change the value before a transaction or a publisher ends. */
     @Override
-    public void put(Object key, @Nullable Object value) {
-        String text = named.textOf(key);
-        if (text != null && call != null && !call.isFirstPut(named, text)) {
+    public void put(Object given, @Nullable Object value) {
+        Write eviction = named.evictionOf(given);
+        Key key = eviction.key();
+        if (key != null && call != null && !call.isFirstPut(named, key.text())) {
             return;
         }
-        Encoded encoded = text != null && named.accepts(key, value) ? named.encode(value) : null;
-        if (text == null || encoded == null) {
-            write(Write.eviction(named.engine, text));
+        Encoded encoded = key != null && named.accepts(given, value)
+                ? named.encode(valueType().toCache(value))
+                : null;
+        if (key == null || encoded == null) {
+            write(eviction);
             return;
         }
-        Duration now = named.engine.delayedWrites().trackChanges(text);
+        Duration now = named.engine.delayedWrites().trackChanges(key);
         Duration madeAt = call == null ? now : call.started();
         Transaction transaction = named.transactions.current();
         BooleanSupplier isUnchanged = transaction == null ? () -> true : named.unchangedCheck(value);
-        Write.Kind kind = transaction == null ? Write.Kind.CHANGE : transaction.kindOfPut(named.engine, text);
-        write(new Write(named.engine, text, new Write.Put(encoded, kind, madeAt, isUnchanged)));
+        Write.Kind kind = transaction == null ? Write.Kind.CHANGE : transaction.kindOfPut(named.engine, key);
+        // A read-only transaction has changed nothing, so no other key's entry is out of date.
+        boolean clears = eviction.clears() && kind != Write.Kind.FILL;
+        Write.Put put = new Write.Put(encoded, clears ? Write.Kind.CHANGE : kind, madeAt, isUnchanged);
+        write(new Write(named.engine, key, put, clears));
     }
 
     /**
@@ -164,51 +174,50 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
      * cannot wait for a commit. If its transaction rolls back, the key is evicted.
      */
     @Override
-    public @Nullable ValueWrapper putIfAbsent(Object key, @Nullable Object value) {
-        ValueWrapper present = get(key);
-        String text = named.textOf(key);
-        if (present != null || text == null || !named.accepts(key, value)) {
+    public @Nullable ValueWrapper putIfAbsent(Object given, @Nullable Object value) {
+        ValueWrapper present = get(given);
+        Key key = named.keyOf(given);
+        if (present != null || key == null || !named.accepts(given, value)) {
             return present;
         }
         Transaction transaction = named.transactions.current();
-        if (transaction != null && transaction.hasChanged(named.engine, text)) {
+        if (transaction != null && transaction.hasChanged(named.engine, key)) {
             // The transaction has evicted the key, and will again when it ends.
-            put(key, value);
+            put(given, value);
             return null;
         }
         Contender contender = new Contender(named.transactions, value);
         Object kept;
         try {
-            kept = named.engine.read(text, contender).value();
+            kept = named.engine.read(key, contender).value();
         } catch (ThrowableWrapper | UnavailableException outageOfAnothersLoad) {
-            put(key, value);
+            put(given, value);
             return null;
         }
         if (contender.won && transaction != null) {
-            transaction.onRollback(Write.eviction(named.engine, text));
+            transaction.onRollback(Write.eviction(named.engine, key));
         }
-        return contender.won ? null : new SimpleValueWrapper(kept);
-    }
-
-    /** A key with no stable form may equal one that has, as a detached proxy equals its entity. So it clears. */
-    @Override
-    public void evict(Object key) {
-        write(Write.eviction(named.engine, named.textOf(key)));
+        return contender.won ? null : new SimpleValueWrapper(ValueType.valueIn(kept));
     }
 
     @Override
-    public boolean evictIfPresent(Object key) {
-        return writeAtOnce(Write.eviction(named.engine, named.textOf(key)));
+    public void evict(Object given) {
+        write(named.evictionOf(given));
+    }
+
+    @Override
+    public boolean evictIfPresent(Object given) {
+        return writeAtOnce(named.evictionOf(given));
     }
 
     @Override
     public void clear() {
-        write(Write.eviction(named.engine, null));
+        write(Write.clear(named.engine));
     }
 
     @Override
     public boolean invalidate() {
-        return writeAtOnce(Write.eviction(named.engine, null));
+        return writeAtOnce(Write.clear(named.engine));
     }
 
     /** Spring asks for these to take effect at once. In a transaction, they are made again at the end. */
@@ -232,11 +241,17 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
     }
 
     private @Nullable ValueWrapper ifFitting(@Nullable ValueWrapper found) {
-        return found == null || call == null || call.fits(found.get()) ? found : null;
+        return found != null && named.fits(valueType(), found.get())
+                ? new SimpleValueWrapper(ValueType.valueIn(found.get()))
+                : null;
     }
 
-    private @Nullable ValueWrapper fresh(String text) {
-        Result<Object> fresh = named.engine.fetchIfFresh(text);
+    private ValueType valueType() {
+        return call == null ? ValueType.ANY : call.valueType();
+    }
+
+    private @Nullable ValueWrapper fresh(Key key) {
+        Result<Object> fresh = named.engine.fetchIfFresh(key);
         return fresh == null ? null : new SimpleValueWrapper(fresh.value());
     }
 

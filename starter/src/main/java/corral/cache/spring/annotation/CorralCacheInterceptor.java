@@ -68,7 +68,7 @@ final class CorralCacheInterceptor extends CacheInterceptor {
         CachedMethod method = cachedMethod(invocation.getMethod(), AopProxyUtils.ultimateTargetClass(target));
         Result<Object> hit = method.shortcutHit(invocation.getArguments());
         if (hit != null) {
-            return method.wrap(hit.value());
+            return method.wrap(ValueType.valueIn(hit.value()));
         }
         InterceptedCall call = new InterceptedCall(this, method, (ProxyMethodInvocation) invocation, target);
         try {

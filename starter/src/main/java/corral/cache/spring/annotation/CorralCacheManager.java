@@ -2,17 +2,22 @@ package corral.cache.spring.annotation;
 
 import corral.cache.internal.Warnings;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache;
-import org.springframework.cache.CacheManager;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.cache.RedisCacheManager;
 
-/** Makes a cache for each name that the annotations use, when it is first used. */
-final class CorralCacheManager implements CacheManager, SmartInitializingSingleton {
+/**
+ * Makes a cache for each name that the annotations use, when it is first used. It is a RedisCacheManager so that a host
+ * which injects Spring Boot's manager by that type still starts.
+ */
+final class CorralCacheManager extends RedisCacheManager {
 
     private final List<String> initialNames;
     private final Function<String, NamedCache> make;
@@ -21,15 +26,15 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
     private final Warnings warnings = new Warnings();
 
     /** @param standIn is used for a name whose cache cannot be made */
-    CorralCacheManager(List<String> initialNames, Function<String, NamedCache> make, Function<String, Cache> standIn) {
+    CorralCacheManager(
+            SpringRules defaults,
+            List<String> initialNames,
+            Function<String, NamedCache> make,
+            Function<String, Cache> standIn) {
+        super(defaults.getNativeCache(), defaults.getCacheConfiguration());
         this.initialNames = initialNames;
         this.make = make;
         this.standIn = standIn;
-    }
-
-    @Override
-    public void afterSingletonsInstantiated() {
-        initialNames.forEach(this::getCache);
     }
 
     @Override
@@ -55,5 +60,23 @@ final class CorralCacheManager implements CacheManager, SmartInitializingSinglet
                 .distinct()
                 .sorted()
                 .toList();
+    }
+
+    @Override
+    public Map<String, @Nullable RedisCacheConfiguration> getCacheConfigurations() {
+        Map<String, @Nullable RedisCacheConfiguration> all = new HashMap<>();
+        for (String name : getCacheNames()) {
+            all.put(
+                    name,
+                    getCache(name) instanceof CorralCache ours
+                            ? ours.named().rules.getCacheConfiguration()
+                            : null);
+        }
+        return all;
+    }
+
+    @Override
+    public void resetCaches() {
+        getCacheNames().forEach(name -> getCache(name).clear());
     }
 }

@@ -1,6 +1,7 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.codec.Keys;
+import corral.cache.internal.Key;
 import corral.cache.spring.Caches;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.support.NoOpCache;
@@ -8,11 +9,13 @@ import org.springframework.cache.support.NoOpCache;
 /** Stands in for a cache that cannot be made. It keeps nothing, but if the typed API has its name, a write evicts there. */
 final class EvictingCache extends NoOpCache {
 
+    private final Keys keys;
     private final Caches caches;
     private final Transactions transactions;
 
-    EvictingCache(String name, Caches caches, Transactions transactions) {
-        super(name);
+    EvictingCache(SpringRules rules, Caches caches, Transactions transactions) {
+        super(rules.getName());
+        this.keys = rules.keys();
         this.caches = caches;
         this.transactions = transactions;
     }
@@ -22,10 +25,17 @@ final class EvictingCache extends NoOpCache {
         evict(key);
     }
 
-    /** The typed API's keys are strings, and there is no telling which of them another object stands for. */
+    /** The typed API's keys are strings, so this reaches the one that Spring would print the key as. */
     @Override
     public void evict(Object key) {
-        evictNowAndAfterTransaction(key instanceof String text && text.equals(Keys.encode(text)) ? text : null);
+        Key text;
+        try {
+            Keys.Named named = keys.of("", key);
+            text = named.printsUnreliably() == null ? Key.of(named.key().text()) : null;
+        } catch (IllegalArgumentException cannotBeAKey) {
+            text = null;
+        }
+        evictNowAndAfterTransaction(text);
     }
 
     @Override
@@ -45,13 +55,15 @@ final class EvictingCache extends NoOpCache {
         return false;
     }
 
-    private void evictNowAndAfterTransaction(@Nullable String key) {
-        caches.find(getName()).map(typed -> Write.eviction(typed, key)).ifPresent(eviction -> {
-            eviction.apply(null);
-            Transaction transaction = transactions.current();
-            if (transaction != null) {
-                transaction.write(eviction);
-            }
-        });
+    private void evictNowAndAfterTransaction(@Nullable Key key) {
+        caches.find(getName())
+                .map(typed -> key == null ? Write.clear(typed) : Write.eviction(typed, key))
+                .ifPresent(eviction -> {
+                    eviction.apply(null);
+                    Transaction transaction = transactions.current();
+                    if (transaction != null) {
+                        transaction.write(eviction);
+                    }
+                });
     }
 }

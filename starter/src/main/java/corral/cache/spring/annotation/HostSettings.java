@@ -11,111 +11,89 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.beans.factory.BeanFactory;
-import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
 import org.springframework.boot.context.properties.bind.Binder;
+import org.springframework.cache.Cache;
+import org.springframework.cache.transaction.TransactionAwareCacheDecorator;
 import org.springframework.core.env.Environment;
-import org.springframework.data.redis.cache.FixedDurationTtlFunction;
+import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheManager;
-import org.springframework.data.redis.cache.RedisCacheManager.RedisCacheManagerBuilder;
+import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.util.StringUtils;
 
-/**
- * What the host had told Spring Boot's own cache managers, so far as losing it would change an answer: how long a value
- * lives, whether a null is cached, and the prefix that keeps tenants or environments apart.
- */
+/** What the host has told Spring Boot's own cache managers, weighed against Corral's settings. */
 final class HostSettings {
 
-    /** @param redis null unless a bean of the host's configures this cache */
-    record ForCache(
-            String name,
-            CacheProperties properties,
-            @Nullable RedisCacheConfiguration redis,
-            boolean cachesNulls) {
+    record ForCache(CacheProperties properties, SpringRules rules, boolean cachesNulls) {}
 
-        /** Null if it is Spring's usual one. It is asked for each time, because it may name the tenant of this thread. */
-        @Nullable
-        String prefix() {
-            String prefix = redis == null || !redis.usePrefix() ? null : redis.getKeyPrefixFor(name);
-            return prefix == null || prefix.equals(name + "::") ? null : prefix;
-        }
-
-        /** A cache has one TTL, so it cannot keep a value that the host's function gives a shorter one. */
-        boolean wantsShorterLife(Object key, @Nullable Object value, Duration ttl) {
-            if (redis == null || redis.getTtlFunction() instanceof FixedDurationTtlFunction) {
-                return false;
-            }
-            Duration wanted = redis.getTtlFunction().getTimeToLive(key, value);
-            return isLimit(wanted) && wanted.compareTo(ttl) < 0;
-        }
-    }
-
+    private final RedisCacheManager springs;
     private final Environment environment;
     private final Caches caches;
-    private final org.springframework.boot.cache.autoconfigure.CacheProperties boot;
-    private final RedisCacheManagerBuilder redis = RedisCacheManager.builder();
-    private final boolean hasRedisBeans;
+    private final List<String> cacheNames;
+    private final SpringRules defaults;
     private final @Nullable Duration caffeineTtl;
 
-    HostSettings(Environment environment, Caches caches, BeanFactory beans) {
+    HostSettings(RedisCacheManager springs, Environment environment, Caches caches, BeanFactory beans) {
+        this.springs = springs;
         this.environment = environment;
         this.caches = caches;
-        this.boot = Binder.get(environment)
-                .bindOrCreate("spring.cache", org.springframework.boot.cache.autoconfigure.CacheProperties.class);
-        RedisCacheConfiguration defaults =
-                beans.getBeanProvider(RedisCacheConfiguration.class).getIfAvailable();
-        List<RedisCacheManagerBuilderCustomizer> customizers = beans.getBeanProvider(
-                        RedisCacheManagerBuilderCustomizer.class)
-                .orderedStream()
-                .toList();
-        this.hasRedisBeans = defaults != null || !customizers.isEmpty();
-        // The customizers are run on a builder that never builds, to see what they would have set.
-        redis.cacheDefaults(defaults != null ? defaults : RedisCacheConfiguration.defaultCacheConfig());
-        if (!boot.getCacheNames().isEmpty()) {
-            redis.initialCacheNames(Set.copyOf(boot.getCacheNames()));
-        }
-        customizers.forEach(customizer -> customizer.customize(redis));
-        this.caffeineTtl = boot.getType() == null ? caffeineTtl(beans) : null;
+        this.cacheNames = List.copyOf(springs.getCacheNames());
+        // It has no public getters for these.
+        DirectFieldAccessor fields = new DirectFieldAccessor(springs);
+        this.defaults = new SpringRules(
+                "defaults",
+                (RedisCacheWriter) Objects.requireNonNull(fields.getPropertyValue("cacheWriter")),
+                (RedisCacheConfiguration) Objects.requireNonNull(fields.getPropertyValue("defaultCacheConfiguration")));
+        this.caffeineTtl = isSet("spring.cache.type") ? null : caffeineTtl(beans);
     }
 
+    /** Those that the host has named. */
     List<String> cacheNames() {
-        return List.copyOf(redis.getConfiguredCaches());
+        return cacheNames;
+    }
+
+    SpringRules defaults() {
+        return defaults;
+    }
+
+    SpringRules rulesFor(String name) {
+        Cache named = cacheNames.contains(name) ? springs.getCache(name) : null;
+        Cache plain = named instanceof TransactionAwareCacheDecorator decorator ? decorator.getTargetCache() : named;
+        return new SpringRules(
+                name,
+                defaults.getNativeCache(),
+                (plain instanceof RedisCache own ? own : defaults).getCacheConfiguration());
     }
 
     ForCache forCache(String name) {
-        RedisCacheConfiguration configuration =
-                redis.getCacheConfigurationFor(name).orElse(redis.cacheDefaults());
-        CacheProperties properties = caches.configured(name);
+        SpringRules rules = rulesFor(name);
         Map<String, String> changes = new HashMap<>();
-        Duration ttl = hostTtl(configuration);
+        Duration ttl = rules.fixedTtl() != null ? rules.fixedTtl() : caffeineTtl;
         // The narrower setting wins, and Corral's wins a tie.
-        boolean forThisCache = !configuration.equals(redis.cacheDefaults());
+        boolean forThisCache = !rules.getCacheConfiguration().equals(defaults.getCacheConfiguration());
         if (ttl != null && !isSetFor(name, "ttl") && (forThisCache || !isSet("corral.defaults.ttl"))) {
             changes.put(
                     "ttl",
                     Collections.min(List.of(ttl, CacheProperties.LONGEST)).toString());
         }
         return new ForCache(
-                name,
-                CacheSettings.with(properties, changes),
-                hasRedisBeans ? configuration : null,
-                configuration.getAllowCacheNullValues() && boot.getRedis().isCacheNullValues());
-    }
-
-    private @Nullable Duration hostTtl(RedisCacheConfiguration configuration) {
-        return configuration.getTtlFunction() instanceof FixedDurationTtlFunction fixed && isLimit(fixed.duration())
-                ? fixed.duration()
-                : caffeineTtl;
+                CacheSettings.with(caches.configured(name, rules.fixedPrefix()), changes),
+                rules,
+                rules.isAllowNullValues()
+                        && Binder.get(environment)
+                                .bind("spring.cache.redis.cache-null-values", Boolean.class)
+                                .orElseGet(() -> true));
     }
 
     /** The starter brings Redis, so Boot would no longer choose Caffeine for a host that had relied on that. */
     private @Nullable Duration caffeineTtl(BeanFactory beans) {
-        String spec = boot.getCaffeine().getSpec();
+        String spec = CacheSettings.text(environment, "spring.cache.caffeine.spec");
         CaffeineSpec specBean = beans.getBeanProvider(CaffeineSpec.class).getIfUnique();
         @SuppressWarnings("unchecked") // Only its expiry is looked at.
         Caffeine<Object, Object> builder = StringUtils.hasText(spec)
@@ -142,10 +120,5 @@ final class HostSettings {
 
     private boolean isSet(String setting) {
         return CacheSettings.text(environment, setting) != null;
-    }
-
-    /** Spring reads a TTL of zero or less as none. */
-    private static boolean isLimit(@Nullable Duration ttl) {
-        return ttl != null && ttl.compareTo(Duration.ZERO) > 0;
     }
 }

@@ -93,8 +93,8 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         return started;
     }
 
-    boolean fits(@Nullable Object value) {
-        return method.valueType.fits(value);
+    ValueType valueType() {
+        return method.valueType;
     }
 
     @Override

@@ -22,14 +22,17 @@ abstract class MethodCaller implements Caller<Object> {
         for (int i = 0; i < call.keys().size(); i++) {
             CacheKey filled = call.keys().get(i);
             if (filled.accepts(value)) {
-                keep(filled, i == 0 ? claim : filled.engine().delayedWrites().claimBeside(claim, filled.text()), value);
+                keep(
+                        filled,
+                        i == 0 ? claim : filled.engine().delayedWrites().claimBeside(claim, filled.key()),
+                        call.valueType().toCache(value));
             } else if (i == 0) {
                 claim.discardAsUncacheable();
             }
         }
     }
 
-    /** Ends one key's claim with a value that the key accepts. */
+    /** Ends one key's claim with a value that the key accepts, in the form in which it is cached. */
     abstract void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value);
 
     @Override
@@ -44,7 +47,7 @@ abstract class MethodCaller implements Caller<Object> {
 
     @Override
     public boolean canUse(@Nullable Object value) {
-        return call.valueType().fits(value);
+        return key.cache().fits(call.valueType(), value);
     }
 
     @Override

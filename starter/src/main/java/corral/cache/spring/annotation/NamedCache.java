@@ -4,12 +4,12 @@ import corral.cache.Codec;
 import corral.cache.Result;
 import corral.cache.codec.Keys;
 import corral.cache.codec.ObjectCodecs;
-import corral.cache.codec.UnstableKeyException;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Key;
 import java.lang.reflect.Type;
 import java.util.Arrays;
-import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -21,7 +21,9 @@ final class NamedCache {
 
     final Engine<Object> engine;
     final Transactions transactions;
-    final HostSettings.ForCache settings;
+    final SpringRules rules;
+    private final boolean cachesNulls;
+    private final Keys keys;
     private final ObjectCodecs codecs;
     private final Codec<Object> codec;
 
@@ -30,7 +32,9 @@ final class NamedCache {
         this.codecs = codecs;
         this.codec = engine.codec();
         this.transactions = transactions;
-        this.settings = settings;
+        this.rules = settings.rules();
+        this.cachesNulls = settings.cachesNulls();
+        this.keys = rules.keys();
     }
 
     String name() {
@@ -45,33 +49,80 @@ final class NamedCache {
         codecs.allow(valueType);
     }
 
-    /** Returns null for a key that has no stable form. Nothing is cached under such a key. */
-    @Nullable
-    String textOf(Object key) {
-        return textOf(settings.prefix(), key);
-    }
-
-    @Nullable
-    String textOf(@Nullable String prefix, Object key) {
+    /** Returns null, and counts it, for a key under which nothing can be cached. */
+    Keys.@Nullable Named nameOf(String prefix, Object key) {
         try {
-            return Keys.encode(prefix == null ? key : List.of(prefix, key));
-        } catch (UnstableKeyException unstable) {
-            warn(
-                    "Cache '{}' keeps nothing under this key, and a write to it clears the cache. {}",
-                    name(),
-                    unstable.getMessage());
+            Keys.Named named = keys.of(prefix, key);
+            Class<?> part = named.knownByIdentity();
+            if (part != null) {
+                engine.warnings()
+                        .oncePerCause(
+                                "Cache '{}' has a key that holds a {}, which has no toString and equals only itself. Only calls"
+                                        + " with that very object share a value. Leave it out of the key, or make it a record.",
+                                name(),
+                                part.getTypeName());
+            }
+            return named;
+        } catch (IllegalArgumentException cannotBeAKey) {
+            engine.uncached().key(cannotBeAKey);
             return null;
         }
     }
 
+    /** The key as the engine knows it, under the prefix that the host gives this thread. */
+    @Nullable
+    Key keyOf(Object key) {
+        Keys.Named named = nameOf(rules.computedPrefix(), key);
+        return named == null ? null : named.key();
+    }
+
+    /** The same, but it counts nothing, because a call that finds no hit names its key again. */
+    @Nullable
+    Key keyForHit(Object key) {
+        try {
+            return keys.of(rules.computedPrefix(), key).key();
+        } catch (IllegalArgumentException cannotBeAKey) {
+            return null;
+        }
+    }
+
+    /** What evicts the key and all that equal it. If they cannot all be named, that is a clear. */
+    Write evictionOf(Object key) {
+        Keys.Named named = nameOf(rules.computedPrefix(), key);
+        Class<?> part = named == null ? null : named.printsUnreliably();
+        if (part != null) {
+            engine.warnings()
+                    .oncePerCause(
+                            "A write to cache '{}' clears it, because the key holds a {}, and equal ones may print differently."
+                                    + " To reach one entry, make the key of ids, strings or records.",
+                            name(),
+                            part.getTypeName());
+        }
+        return new Write(engine, named == null ? null : named.key(), null, named == null || part != null);
+    }
+
     /** A hit in this instance's memory, unless this thread's transaction has changed the key. It never blocks. */
     @Nullable
-    Result<Object> plainHit(String key) {
+    Result<Object> plainHit(Key key) {
         return transactions.hasChanged(engine, key) ? null : engine.fetchIfPlainHit(key);
     }
 
+    /** Whether a cached value is one that the method can return. */
+    boolean fits(ValueType type, @Nullable Object cached) {
+        boolean fits = type.fits(cached);
+        if (!fits && cached != null) {
+            warn(
+                    "Cache '{}' holds a value of another type than the {} that a method returns, and the method is run."
+                            + " That is as it should be after a deploy. Otherwise give each method its own cache, or see"
+                            + " that your serializer records the classes of values.",
+                    name(),
+                    type.type().getName());
+        }
+        return fits;
+    }
+
     boolean accepts(Object key, @Nullable Object value) {
-        if (settings.wantsShorterLife(key, value, engine.properties().ttl())) {
+        if (rules.wantsShorterLife(key, value, engine.properties().ttl())) {
             warn(
                     "Cache '{}' does not keep values to which the TtlFunction gives less than its own ttl of {}. Set"
                             + " corral.caches.<name>.ttl to the shortest that the function gives.",
@@ -79,7 +130,7 @@ final class NamedCache {
                     engine.properties().ttl());
             return false;
         }
-        return value != null || settings.cachesNulls();
+        return value != null || cachesNulls;
     }
 
     boolean isImmutable(@Nullable Object value) {
@@ -92,7 +143,7 @@ final class NamedCache {
         try {
             return engine.delayedWrites().encode(value);
         } catch (RuntimeException cannotEncode) {
-            warn("Cache '{}' does not keep a value. {}", name(), cannotEncode.getMessage());
+            engine.uncached().value(cannotEncode);
             return null;
         }
     }
@@ -109,9 +160,11 @@ final class NamedCache {
 
     /** For a value on its way to the engine, which refuses one that cannot be copied. */
     Object copyOrSame(Object value) {
-        Encoded encoded = isImmutable(value) ? null : encode(value);
-        ValueWrapper copy = encoded == null ? null : decode(encoded);
-        return copy == null ? value : Objects.requireNonNull(copy.get());
+        byte[] bytes = isImmutable(value) ? null : tryToEncode(value);
+        ValueWrapper found = bytes == null ? null : decode(new Encoded(bytes));
+        Object copy = found == null ? null : found.get();
+        // The host's serializer may read a lone element back as a map, although it can read the whole list.
+        return copy == null || (copy instanceof Map && !(value instanceof Map)) ? value : copy;
     }
 
     /**
@@ -122,10 +175,15 @@ final class NamedCache {
         if (!Sessions.holdEntities() || isImmutable(value)) {
             return () -> true;
         }
-        Encoded before = encode(value);
-        return () -> {
-            Encoded now = encode(value);
-            return before != null && now != null && Arrays.equals(before.bytes(), now.bytes());
-        };
+        byte[] before = tryToEncode(Objects.requireNonNull(value));
+        return () -> before != null && Arrays.equals(before, tryToEncode(value));
+    }
+
+    private byte @Nullable [] tryToEncode(Object value) {
+        try {
+            return codec.encode(value);
+        } catch (RuntimeException reportedWhenItIsStored) {
+            return null;
+        }
     }
 }

@@ -3,6 +3,7 @@ package corral.cache.spring.annotation;
 import corral.cache.internal.Claim;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Key;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,12 +20,13 @@ final class PendingLoads {
     /** What a claim and its flight take, apart from the value. */
     private static final int BYTES_PER_LOAD = 600;
 
-    private record Key(Engine<?> cache, String text) {}
+    /** A write reaches all of a text's variants, so only the one that was loaded last is kept. */
+    private record Text(Engine<?> cache, String text) {}
 
     /** @param isUnchanged whether the object that the method returned is still as it was then */
-    private record Load(Claim<Object> claim, BooleanSupplier isUnchanged, int bytes) {}
+    private record Load(Key key, Claim<Object> claim, BooleanSupplier isUnchanged, int bytes) {}
 
-    private final Map<Key, Load> loads = new LinkedHashMap<>();
+    private final Map<Text, Load> loads = new LinkedHashMap<>();
 
     /** The claims that other callers may still be waiting for. */
     private final Set<Claim<Object>> awaited = new LinkedHashSet<>();
@@ -37,18 +39,22 @@ final class PendingLoads {
 
     /** @param claim one that holds its value */
     void add(CacheKey key, Claim<Object> claim, BooleanSupplier isUnchanged) {
-        drop(key.engine(), key.text());
-        Load load = new Load(claim, isUnchanged, BYTES_PER_LOAD + key.text().length() + claim.valueBytes());
-        loads.put(new Key(key.engine(), key.text()), load);
+        drop(key.engine(), key.key());
+        int keyBytes = key.key().text().length() + key.key().variant().length();
+        Load load = new Load(key.key(), claim, isUnchanged, BYTES_PER_LOAD + keyBytes + claim.valueBytes());
+        loads.put(new Text(key.engine(), key.key().text()), load);
         awaited.add(claim);
         bytes += load.bytes();
     }
 
     /** Returns null, and gives up the claim, if the key may have been invalidated since it was loaded. */
     @Nullable
-    Encoded find(Engine<?> cache, String key) {
-        Load load = loads.get(new Key(cache, key));
-        Encoded value = load == null ? null : load.claim().valueIfCurrent();
+    Encoded find(Engine<?> cache, Key key) {
+        Load load = loads.get(new Text(cache, key.text()));
+        if (load == null || !load.key().equals(key)) {
+            return null;
+        }
+        Encoded value = load.claim().valueIfCurrent();
         if (value == null) {
             drop(cache, key);
         }
@@ -56,9 +62,9 @@ final class PendingLoads {
     }
 
     /** @param key null for every key of the cache */
-    void drop(Engine<?> cache, @Nullable String key) {
+    void drop(Engine<?> cache, @Nullable Key key) {
         if (key != null) {
-            discard(loads.remove(new Key(cache, key)));
+            discard(loads.remove(new Text(cache, key.text())));
             return;
         }
         List.copyOf(loads.keySet()).stream()
@@ -79,7 +85,7 @@ final class PendingLoads {
     /** After the commit. What was loaded beside a write to its key may be a state that was never committed. */
     void publish(PendingWrites writes) {
         loads.forEach((key, load) -> {
-            if (writes.covers(key.cache(), key.text())) {
+            if (writes.covers(key.cache(), load.key())) {
                 load.claim().discard();
             } else if (load.isUnchanged().getAsBoolean()) {
                 load.claim().publish();

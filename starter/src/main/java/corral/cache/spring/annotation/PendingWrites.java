@@ -3,6 +3,7 @@ package corral.cache.spring.annotation;
 import corral.cache.internal.DelayedWrites;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Key;
 import java.time.Duration;
 import java.util.Collections;
 import java.util.Comparator;
@@ -23,7 +24,9 @@ final class PendingWrites {
     private static final int BYTES_PER_KEY = 200;
 
     private static final class OfOneCache {
+        /** By the key's text, because a write reaches all of that text's variants. */
         final Map<String, Write> byKey = new LinkedHashMap<>();
+
         boolean cleared;
         long keyBytes;
         long valueBytes;
@@ -32,12 +35,14 @@ final class PendingWrites {
     private final Map<Engine<?>, OfOneCache> caches = new LinkedHashMap<>();
 
     void add(Write write) {
-        OfOneCache cache = caches.computeIfAbsent(write.cache(), absent -> new OfOneCache());
-        String key = write.key();
-        if (key == null) {
+        if (write.clears()) {
             clear(write.cache());
+        }
+        if (write.key() == null || (write.clears() && write.put() == null)) {
             return;
         }
+        OfOneCache cache = caches.computeIfAbsent(write.cache(), absent -> new OfOneCache());
+        String key = write.key().text();
         Write kept = total(all -> all.valueBytes) < MAX_VALUE_BYTES ? write : write.asEviction();
         Write replaced = cache.byKey.put(key, kept);
         cache.valueBytes += kept.valueBytes() - (replaced == null ? 0 : replaced.valueBytes());
@@ -52,17 +57,17 @@ final class PendingWrites {
         return caches.isEmpty();
     }
 
-    boolean covers(Engine<?> cache, String key) {
+    boolean covers(Engine<?> cache, Key key) {
         OfOneCache written = caches.get(cache);
-        return written != null && (written.cleared || written.byKey.containsKey(key));
+        return written != null && (written.cleared || written.byKey.containsKey(key.text()));
     }
 
     /** The value that is waiting to be put under the key, unless someone else has since evicted that key. */
     @Nullable
-    Encoded find(Engine<?> cache, String key) {
+    Encoded find(Engine<?> cache, Key key) {
         OfOneCache written = caches.get(cache);
-        Write write = written == null ? null : written.byKey.get(key);
-        Write.Put put = write == null ? null : write.put();
+        Write write = written == null ? null : written.byKey.get(key.text());
+        Write.Put put = write != null && key.equals(write.key()) ? write.put() : null;
         return put != null && cache.delayedWrites().isUnchangedSince(key, put.madeAt()) ? put.value() : null;
     }
 
@@ -77,15 +82,10 @@ final class PendingWrites {
     /** @param asOf when the writer began; a put only evicts if anyone else has invalidated its key since then */
     void apply(@Nullable Duration asOf) {
         caches.forEach((engine, cache) -> {
-            long afterOwnClear = DelayedWrites.NO_OWN_CLEAR;
-            if (cache.cleared && asOf != null) {
-                afterOwnClear = engine.delayedWrites().clear(asOf);
-            } else if (cache.cleared) {
-                engine.clear();
-            }
+            long afterOwnClear = cache.cleared ? engine.delayedWrites().clear(asOf) : DelayedWrites.NO_OWN_CLEAR;
             for (Write write : cache.byKey.values()) {
                 if (!cache.cleared || write.put() != null) {
-                    write.apply(asOf, afterOwnClear);
+                    write.applyToKey(asOf, afterOwnClear);
                 }
             }
         });

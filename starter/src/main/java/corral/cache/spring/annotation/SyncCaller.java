@@ -30,21 +30,25 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
     }
 
     static @Nullable Object get(CacheableCall call) {
+        return ValueType.valueIn(find(call));
+    }
+
+    private static @Nullable Object find(CacheableCall call) {
         Result<Object> hit = call.plainHit();
         if (hit != null) {
             return hit.value();
         }
         Transaction transaction = call.cache().transactions.current();
         for (CacheKey key : call.keys()) {
-            ValueWrapper own = transaction == null ? null : transaction.find(key.cache(), key.text());
+            ValueWrapper own = transaction == null ? null : transaction.find(key.cache(), key.key());
             if (own != null && call.valueType().fits(own.get())) {
                 return own.get();
             }
         }
         SyncCaller caller = new SyncCaller(
-                call.narrowed(key -> transaction == null || !transaction.hasChanged(key.engine(), key.text())),
+                call.narrowed(key -> transaction == null || !transaction.hasChanged(key.engine(), key.key())),
                 transaction);
-        return caller.key.engine().read(caller.key.text(), caller).value();
+        return caller.key.engine().read(caller.key.key(), caller).value();
     }
 
     @Override
@@ -75,7 +79,7 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
 
     @Override
     public boolean mayUseCache() {
-        return transaction == null || !transaction.hasChanged(key.engine(), key.text());
+        return transaction == null || !transaction.hasChanged(key.engine(), key.key());
     }
 
     @Override

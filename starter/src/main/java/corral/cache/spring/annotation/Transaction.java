@@ -3,6 +3,7 @@ package corral.cache.spring.annotation;
 import corral.cache.internal.Claim;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Key;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
@@ -42,7 +43,7 @@ final class Transaction implements TransactionSynchronization {
     private final PendingLoads loads;
 
     /** The keys for which {@code Cache.get} has found nothing. */
-    private final Set<Map.Entry<Engine<?>, String>> missed = new HashSet<>();
+    private final Set<Map.Entry<Engine<?>, Key>> missed = new HashSet<>();
 
     private boolean suspended;
     private boolean ended;
@@ -91,13 +92,13 @@ final class Transaction implements TransactionSynchronization {
     // Reading
 
     /** Whether the cache's value for the key is out of date for this transaction. */
-    boolean hasChanged(Engine<?> cache, String key) {
+    boolean hasChanged(Engine<?> cache, Key key) {
         return writes.covers(cache, key) || (enclosing != null && enclosing.hasChanged(cache, key));
     }
 
     /** A copy of what this transaction has put, or else has loaded since anyone last evicted the key. */
     @Nullable
-    ValueWrapper find(NamedCache cache, String key) {
+    ValueWrapper find(NamedCache cache, Key key) {
         Encoded put = writes.find(cache.engine, key);
         Encoded own = put == null ? loads.find(cache.engine, key) : put;
         return own == null ? null : cache.decode(own);
@@ -128,13 +129,13 @@ final class Transaction implements TransactionSynchronization {
 
     // Writing
 
-    void missed(Engine<?> cache, String key) {
+    void missed(Engine<?> cache, Key key) {
         if (missed.size() < MAX_MISSED) {
             missed.add(Map.entry(cache, key));
         }
     }
 
-    Write.Kind kindOfPut(Engine<?> cache, String key) {
+    Write.Kind kindOfPut(Engine<?> cache, Key key) {
         if (hasChanged(cache, key) || !missed.contains(Map.entry(cache, key))) {
             return Write.Kind.CHANGE;
         }
@@ -142,7 +143,7 @@ final class Transaction implements TransactionSynchronization {
     }
 
     void write(Write write) {
-        loads.drop(write.cache(), write.key());
+        loads.drop(write.cache(), write.clears() ? null : write.key());
         // There is no one moment at which a value that two managers' transactions have made is committed.
         writes.add(enclosing == null ? write : write.asEviction());
         if (enclosing != null) {

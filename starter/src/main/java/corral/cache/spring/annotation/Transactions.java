@@ -3,6 +3,7 @@ package corral.cache.spring.annotation;
 import corral.cache.Scheduler;
 import corral.cache.internal.Claim;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Key;
 import corral.cache.spring.ConnectionPools;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -87,7 +88,7 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
     }
 
     /** It is asked on every hit, and so does not look for a transaction that has not used the cache yet. */
-    boolean hasChanged(Engine<?> cache, String key) {
+    boolean hasChanged(Engine<?> cache, Key key) {
         Transaction transaction = firstInUse();
         return transaction != null && transaction.hasChanged(cache, key);
     }

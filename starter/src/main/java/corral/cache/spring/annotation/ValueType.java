@@ -1,10 +1,13 @@
 package corral.cache.spring.annotation;
 
+import corral.cache.internal.Key;
+import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.Iterator;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.ResolvableType;
 import org.springframework.data.domain.Slice;
@@ -13,19 +16,35 @@ import org.springframework.util.ClassUtils;
 /**
  * What a method's cached value must be. An entry may be of another type, if a deploy has changed the method.
  *
+ * @param arguments a hash of the type's arguments, such as the Long and Product of a Map; 0 if any will do
+ * @param mapKey null unless it is a map
  * @param element of a collection, a page or a map's values; null if it has none, or any will do
  */
-record ValueType(Class<?> type, boolean nullable, @Nullable ValueType element) {
+record ValueType(
+        Class<?> type,
+        boolean nullable,
+        long arguments,
+        @Nullable ValueType mapKey,
+        @Nullable ValueType element) {
 
-    static final ValueType ANY = new ValueType(Object.class, true, null);
+    /** How a generic value is cached, because an object does not show its type's arguments. */
+    record Typed(long arguments, Object value) {}
+
+    static final ValueType ANY = new ValueType(Object.class, true, 0, null, null);
 
     private static final int DEEPEST = 4;
 
     static ValueType of(ResolvableType returned, @Nullable AsyncType async) {
         if (async != null && async.hasMany()) {
-            return new ValueType(Object.class, true, of(returned.getGeneric(), 1));
+            // Its elements are cached as a list.
+            return new ValueType(Object.class, true, hashOfArguments(returned), null, of(returned.getGeneric(), 1));
         }
         return of(async != null || returned.toClass() == Optional.class ? returned.getGeneric() : returned, 0);
+    }
+
+    /** The value that a caller is to get, out of what the cache holds. */
+    static @Nullable Object valueIn(@Nullable Object cached) {
+        return cached instanceof Typed typed ? typed.value() : cached;
     }
 
     private static ValueType of(ResolvableType declared, int depth) {
@@ -33,41 +52,65 @@ record ValueType(Class<?> type, boolean nullable, @Nullable ValueType element) {
         if (type == void.class || type == Void.class || depth > DEEPEST) {
             return ANY;
         }
-        ResolvableType element = Map.class.isAssignableFrom(type)
+        boolean isMap = Map.class.isAssignableFrom(type);
+        ResolvableType element = isMap
                 ? declared.asMap().getGeneric(1)
                 : declared.as(Iterable.class).getGeneric();
         return new ValueType(
                 ClassUtils.resolvePrimitiveIfNecessary(type),
                 !type.isPrimitive(),
+                hashOfArguments(declared),
+                isMap ? of(declared.asMap().getGeneric(0), depth + 1) : null,
                 element.toClass() == Object.class ? null : of(element, depth + 1));
     }
 
-    /** It looks at the first element only, so that a hit stays cheap. */
-    boolean fits(@Nullable Object value) {
-        if (value == null) {
-            return nullable;
+    /** The type itself is left out, so that a List of products can be read where an ArrayList of them was put. */
+    private static long hashOfArguments(ResolvableType declared) {
+        ResolvableType innermost = declared;
+        while (innermost.isArray()) {
+            innermost = innermost.getComponentType();
         }
-        if (!type.isInstance(value)) {
-            return false;
-        }
-        if (element == null) {
-            return true;
-        }
-        Iterator<?> elements = elementsOf(value).iterator();
-        return !elements.hasNext() || element.fits(elements.next());
+        return Stream.of(innermost.getGenerics()).allMatch(argument -> argument.toClass() == Object.class)
+                ? 0
+                : ByteBuffer.wrap(Key.sha256(argumentsOf(innermost, 0))).getLong();
     }
 
-    /** Only the JDK's own collections are looked into, because another may be lazy. */
-    private static Collection<?> elementsOf(Object value) {
-        if (value instanceof Slice<?> page) {
-            return page.getContent();
+    private static String argumentsOf(ResolvableType declared, int depth) {
+        // A type may be bounded by itself, as Enum is.
+        return Stream.of(depth > 2 * DEEPEST ? new ResolvableType[0] : declared.getGenerics())
+                .map(argument -> argument.toClass().getName() + argumentsOf(argument, depth + 1))
+                .collect(Collectors.joining(",", "<", ">"));
+    }
+
+    /** What to cache for a value that the method has returned. */
+    @Nullable
+    Object toCache(@Nullable Object value) {
+        return value == null || arguments == 0 ? value : new Typed(arguments, value);
+    }
+
+    /** A value that was put without a declared type is judged by its first element only, so that a hit stays cheap. */
+    boolean fits(@Nullable Object cached) {
+        if (cached instanceof Typed typed) {
+            return (arguments == 0 || arguments == typed.arguments()) && fits(typed.value());
+        } else if (cached == null || !type.isInstance(cached)) {
+            return cached == null && nullable;
         }
-        if (value.getClass().getClassLoader() != null) {
-            return List.of();
+        // Only the JDK's own collections are looked into, because another may be lazy.
+        boolean isJdk = cached.getClass().getClassLoader() == null;
+        if (isJdk && cached instanceof Map<?, ?> map) {
+            return firstFits(mapKey, map.keySet()) && firstFits(element, map.values());
+        } else if (isJdk && cached instanceof Collection<?> collection) {
+            return firstFits(element, collection);
         }
-        if (value instanceof Map<?, ?> map) {
-            return map.values();
+        return !(cached instanceof Slice<?> page) || firstFits(element, page.getContent());
+    }
+
+    private static boolean firstFits(@Nullable ValueType type, Collection<?> parts) {
+        try {
+            Iterator<?> each = type == null ? null : parts.iterator();
+            return type == null || each == null || !each.hasNext() || type.fits(each.next());
+        } catch (RuntimeException wrapsALazyCollection) {
+            return true;
         }
-        return value instanceof Collection<?> collection ? collection : List.of();
     }
 }

@@ -3,6 +3,7 @@ package corral.cache.spring.annotation;
 import corral.cache.internal.DelayedWrites;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Key;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
@@ -10,11 +11,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A put, an eviction or a clear.
  *
- * @param key null for every key
+ * @param key null only if it clears
  * @param put null to evict
+ * @param clears whether it evicts every key, before any put
  */
-record Write(
-        Engine<?> cache, @Nullable String key, @Nullable Put put) {
+record Write(Engine<?> cache, @Nullable Key key, @Nullable Put put, boolean clears) {
 
     /**
      * Some code calls {@code get}, loads on a miss and calls {@code put}. If each of those puts invalidated its key, they
@@ -35,12 +36,16 @@ record Write(
      */
     record Put(Encoded value, Kind kind, Duration madeAt, BooleanSupplier isUnchanged) {}
 
-    static Write eviction(Engine<?> cache, @Nullable String key) {
-        return new Write(cache, key, null);
+    static Write eviction(Engine<?> cache, Key key) {
+        return new Write(cache, key, null, false);
+    }
+
+    static Write clear(Engine<?> cache) {
+        return new Write(cache, null, null, true);
     }
 
     Write asEviction() {
-        return eviction(cache, key);
+        return new Write(cache, key, null, clears);
     }
 
     int valueBytes() {
@@ -49,13 +54,12 @@ record Write(
 
     /** Makes it now. See {@link DelayedWrites#put}. */
     void apply(@Nullable Duration asOf) {
-        apply(asOf, DelayedWrites.NO_OWN_CLEAR);
+        applyToKey(asOf, clears ? cache.delayedWrites().clear(put == null ? null : asOf) : DelayedWrites.NO_OWN_CLEAR);
     }
 
-    /** A put of a value that has since changed, or that cannot be read back, evicts. */
-    void apply(@Nullable Duration asOf, long afterOwnClear) {
-        if (key == null) {
-            cache.clear();
+    /** All but its clear. A put of a value that has since changed, or that cannot be read back, evicts. */
+    void applyToKey(@Nullable Duration asOf, long afterOwnClear) {
+        if (key == null || (clears && put == null)) {
             return;
         }
         try {
@@ -69,7 +73,7 @@ record Write(
                 return;
             }
         } catch (RuntimeException cannotDecode) {
-            cache.warnings().once("Cache '{}' does not keep a value. {}", cache.name(), cannotDecode.getMessage());
+            cache.uncached().value(cannotDecode);
         }
         cache.evict(key);
     }

@@ -1,11 +1,11 @@
 -- Each instance runs this every second. It reads the cache's log from the instance's position, notices when Redis
 -- has lost part of it, and keeps the log and the cache-wide marks alive. Its reads work on a Redis that refuses writes.
-local log_key, marks_key = KEYS[1], KEYS[2]
+local log_key, marks_key, probe_key = KEYS[1], KEYS[2], KEYS[3]
 local position, last_sent, batch, my_life = ARGV[1], ARGV[2], ARGV[3], tonumber(ARGV[4])
 local my_invalidated, my_marked = tonumber(ARGV[5]), tonumber(ARGV[6])
 
 local time = redis.call('TIME')
-local now = time[1] * 1e6 + time[2]
+local now = time[1] * 1000000 + time[2]
 local refusal = ''
 
 local function whole(number)
@@ -28,8 +28,8 @@ local function lacks(id)
 end
 
 -- These store nothing, but are refused whenever a real write would be. So an idle instance knows Redis's state too.
-write('SET', log_key .. ':probe', '', 'XX')
-write('XADD', log_key .. ':probe', 'NOMKSTREAM', '*', 'm', '')
+write('SET', probe_key, '', 'XX')
+write('XADD', probe_key, 'NOMKSTREAM', '*', 'm', '')
 
 if redis.call('EXISTS', log_key) == 0 then
   write('XADD', log_key, '*', 'm', 'start')

@@ -21,5 +21,8 @@ elseif invalidating and redis.call('PTTL', entry_key) > LINGER then
 end
 local message = ARGV[1] .. whole(at) .. ' ' .. key
 local published = redis.pcall('PUBLISH', channel, message)
-local logged = KEYS[5] and append(KEYS[5], message, remember_for) or ''
-return {at, type(published) == 'table' and published.err or '', invalidated, logged}
+local logged, longest_life = '', 0
+if KEYS[5] then
+  logged, longest_life = append(KEYS[5], KEYS[6], message, remember_for)
+end
+return {at, type(published) == 'table' and published.err or '', invalidated, logged, longest_life}

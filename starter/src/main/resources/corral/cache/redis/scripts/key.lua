@@ -5,7 +5,7 @@ local entry_key, lease_key, invalidated_key, marked_key = KEYS[1], KEYS[2], KEYS
 local LINGER = 1000
 
 local time = redis.call('TIME')
-local now = time[1] * 1e6 + time[2]
+local now = time[1] * 1000000 + time[2]
 
 -- MGET reads a key of the wrong type as absent.
 local held = redis.call('MGET', lease_key, invalidated_key, marked_key)

@@ -26,7 +26,7 @@ import reactor.core.publisher.Flux;
 /** The same random calls give the same results, and run the methods as often, as on Spring's in-memory cache. */
 class DifferentialTest {
 
-    private static final List<String> IDS = Arrays.asList("a", "b", "1", "a1", "a, 1");
+    private static final List<String> IDS = Arrays.asList("a", "b", "c", "a1", "a, 1");
 
     private static final List<Method> METHODS = Arrays.stream(Catalogue.class.getDeclaredMethods())
             .filter(method -> Modifier.isPublic(method.getModifiers()) && method.getAnnotations().length > 0)

@@ -140,7 +140,7 @@ class FailuresTest {
     /** The leases are those of an instance whose callers each throw, and hand the lease straight to the next. */
     @Test
     void aCallerDoesNotQueueForEverBehindAnotherInstancesFailingLoads() {
-        String lease = "shop:things:{" + id + "}:lease:default";
+        String lease = "corral:things:{" + id + "}:lease:shop";
         fleet.a.redis().opsForValue().set(lease, "first-retry", Duration.ofMinutes(1));
         CompletableFuture<Object> call =
                 fleet.herd(1, shop -> shop.thing(id, () -> "its own")).get(0);
@@ -158,7 +158,7 @@ class FailuresTest {
                 }))
                 .isSameAs(refusal);
 
-        assertThat(here.thing(id, () -> fleet.a.redis().opsForValue().get("shop:things:{" + id + "}:lease:default")))
+        assertThat(here.thing(id, () -> fleet.a.redis().opsForValue().get("corral:things:{" + id + "}:lease:shop")))
                 .asString()
                 .contains("-retry");
     }

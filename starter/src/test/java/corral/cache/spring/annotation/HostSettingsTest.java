@@ -117,7 +117,7 @@ class HostSettingsTest {
         host.withBean(CacheManager.class, ConcurrentMapCacheManager::new).run(context -> {
             assertThat(context.getBean(CacheManager.class)).isInstanceOf(ConcurrentMapCacheManager.class);
             assertThat(context.getBean(CacheInterceptor.class)).isExactlyInstanceOf(CacheInterceptor.class);
-            assertThat(log).containsOnlyOnce("has chosen its own cache: ConcurrentMapCacheManager");
+            assertThat(log).containsOnlyOnce("the application has its own ConcurrentMapCacheManager");
         });
     }
 
@@ -133,7 +133,9 @@ class HostSettingsTest {
                 .run(context -> {
                     assertThat(context.getBean(Catalogue.class).plain("a"))
                             .isEqualTo(own.getCache("one").get("a", String.class));
-                    assertThat(log).containsOnlyOnce("has chosen its own cache").doesNotContain("is not protected");
+                    assertThat(log)
+                            .containsOnlyOnce("a CachingConfigurer gives them")
+                            .doesNotContain("is not protected");
                 });
     }
 
@@ -167,7 +169,7 @@ class HostSettingsTest {
                 .run(context -> {
                     assertThat(context.getBean(Caches.class).names()).containsExactly("early");
                     assertThat(properties(context, "one").ttl()).hasSeconds(30);
-                    assertThat(properties(context, "one").keyPrefix()).isEqualTo("staging-shop:one");
+                    assertThat(properties(context, "one").keyPrefix()).isEqualTo("staging-corral:one");
                     assertThat(cache(context, "one").<String>get("a", () -> null))
                             .isNull();
                     assertThat(cache(context, "one").get("a")).isNull();

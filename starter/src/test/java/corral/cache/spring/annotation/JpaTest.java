@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 
 import com.zaxxer.hikari.HikariDataSource;
-import corral.cache.codec.Keys;
 import corral.cache.internal.Engine;
 import corral.cache.spring.CorralAutoConfiguration;
 import corral.support.Eventually;
@@ -39,6 +38,7 @@ import org.springframework.boot.Banner;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.ImportAutoConfiguration;
 import org.springframework.boot.builder.SpringApplicationBuilder;
+import org.springframework.boot.cache.autoconfigure.CacheAutoConfiguration;
 import org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration;
 import org.springframework.cache.Cache;
 import org.springframework.cache.annotation.CacheEvict;
@@ -127,6 +127,7 @@ class JpaTest {
     @ImportAutoConfiguration({
         DataRedisAutoConfiguration.class,
         CorralAutoConfiguration.class,
+        CacheAutoConfiguration.class,
         CorralCachingAutoConfiguration.class
     })
     static class Host {
@@ -305,7 +306,7 @@ class JpaTest {
         CompletableFuture<String> leader =
                 Fleet.inBackground(() -> transaction.execute(status -> cache.get(id, slow::join)));
         Eventually.until(() ->
-                ((Engine<?>) cache.getNativeCache()).inspect(Keys.encode(id)).leased());
+                ((Engine<?>) cache.getNativeCache()).inspect(String.valueOf(id)).leased());
         CompletableFuture<String> waiter =
                 Fleet.inBackground(() -> transaction.execute(status -> cache.get(id, () -> "its own")));
         for (int second = 0; second < 10; second++) {
@@ -328,7 +329,7 @@ class JpaTest {
         CompletableFuture<Article> waiter = Fleet.inBackground(() -> transaction.execute(status -> {
             articles.reprice(id);
             updated.complete(true);
-            Eventually.until(() -> locked.inspect(Keys.encode(id)).leased());
+            Eventually.until(() -> locked.inspect(String.valueOf(id)).leased());
             return articles.getLockedById(id);
         }));
         updated.join();

@@ -11,21 +11,29 @@ import corral.cache.internal.Listener;
 import corral.cache.internal.Store;
 import corral.cache.spring.ConnectionPools;
 import corral.cache.spring.Outages;
-import corral.cache.spring.Strategies;
+import corral.cache.strategy.LayeredStrategy;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.cache.RedisCacheWriter;
+import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 import org.springframework.transaction.PlatformTransactionManager;
 
 /** The annotations on one cache, wired by hand around the simulation's clock, store and transaction manager. */
 public final class SimulatedHost {
 
     private static final ObjectCodecs CODECS = new ObjectCodecs(SimulatedHost.class.getClassLoader(), List.of());
-    private static final List<Strategy> STRATEGIES = Strategies.find(List.of());
+    private static final List<Strategy> STRATEGIES = List.of(new LayeredStrategy());
     private static final AnnotationCacheOperationSource ANNOTATIONS = new AnnotationCacheOperationSource();
+
+    private static final SpringRules RULES = new SpringRules(
+            "simulated",
+            RedisCacheWriter.nonLockingRedisCacheWriter(new LettuceConnectionFactory()),
+            RedisCacheConfiguration.defaultCacheConfig());
 
     private final Engine<Object> engine;
     private final CorralCacheInterceptor interceptor;
@@ -36,14 +44,14 @@ public final class SimulatedHost {
             Scheduler scheduler,
             PlatformTransactionManager manager,
             BooleanSupplier poolIsFull) {
-        engine = engine(properties, CODECS.forType(Object.class), store, scheduler, poolIsFull);
+        engine = engine(properties, new CachedValues(CODECS.forType(Object.class), null), store, scheduler, poolIsFull);
         Transactions transactions = new Transactions(scheduler, List.of(manager));
         transactions.afterSingletonsInstantiated();
-        var settings = new HostSettings.ForCache(engine.name(), properties, null, true);
+        var settings = new HostSettings.ForCache(properties, RULES, true);
         NamedCache cache = new NamedCache(engine, settings, CODECS, transactions);
         CacheInterceptor springs = new CacheInterceptor();
         springs.setCacheOperationSource(ANNOTATIONS);
-        springs.setCacheManager(new CorralCacheManager(List.of(), name -> cache, name -> null));
+        springs.setCacheManager(new CorralCacheManager(RULES, List.of(), name -> cache, name -> null));
         DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
         beans.registerSingleton("transactions", transactions);
         interceptor = new CorralCacheInterceptor(springs, beans);

@@ -3,7 +3,6 @@ package corral.cache.spring.annotation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import corral.cache.codec.Keys;
 import corral.cache.internal.Engine;
 import corral.support.Engines;
 import corral.support.Eventually;
@@ -167,7 +166,7 @@ class TransactionsTest {
 
         fleet.b.transaction().executeWithoutResult(status -> {
             there.price(id);
-            Eventually.until(() -> !prices.inspect(Keys.encode(id)).leased());
+            Eventually.until(() -> !prices.inspect(String.valueOf(id)).leased());
         });
 
         assertThat(here.price(id)).isEqualTo(100);

@@ -132,7 +132,7 @@ class ValuesAndKeysTest {
         here.thing(id, () -> "innocent");
         fleet.a.redis().execute((RedisCallback<Object>) redis -> {
             byte[] key = redis.keyCommands()
-                    .keys(("shop:things*{" + id + "}*").getBytes(ISO_8859_1))
+                    .keys(("corral:things*{" + id + "}*").getBytes(ISO_8859_1))
                     .iterator()
                     .next();
             String entry = new String(redis.stringCommands().get(key), ISO_8859_1);
@@ -187,12 +187,12 @@ class ValuesAndKeysTest {
     }
 
     @Test
-    void aKeyWithNoStableFormIsNamedOnceAndNotShared(CapturedOutput log) {
+    void aKeyThatCannotBeOneIsNamedOnceAndNotShared(CapturedOutput log) {
         Legacy key = new Legacy();
 
         assertThat(here.thing(key, () -> 1)).isEqualTo(1);
         assertThat(here.thing(key, () -> 2)).isEqualTo(2);
-        assertThat(log).containsOnlyOnce("ValuesAndKeysTest$Legacy has no stable form");
+        assertThat(log).containsOnlyOnce("ValuesAndKeysTest$Legacy cannot be a key");
         assertThat(there.thing(key, () -> 3)).isEqualTo(3);
 
         here.thing(id, () -> "may be what the key stands for");

@@ -1,0 +1,90 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.Codec;
+import corral.cache.spring.annotation.ValueType.Typed;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
+import org.springframework.data.redis.util.ByteUtils;
+
+/**
+ * The codec of a cache that annotations use. A value is written by the host's serializer if it has one, and otherwise by
+ * Corral's codec. Before it come a byte that says which, and the arguments of its declared type.
+ */
+record CachedValues(Codec<Object> corrals, @Nullable SerializationPair<Object> hosts) implements Codec<Object> {
+
+    private static final int HEAD = 1 + Long.BYTES;
+
+    @Override
+    public byte[] encode(Object cached) {
+        Object value = valueIn(cached);
+        byte[] bytes = hosts == null ? corrals.encode(value) : writeWith(hosts, value);
+        return ByteBuffer.allocate(HEAD + bytes.length)
+                .put(writer())
+                .putLong(cached instanceof Typed typed ? typed.arguments() : 0)
+                .put(bytes)
+                .array();
+    }
+
+    @Override
+    public Object decode(byte[] bytes) {
+        ByteBuffer head = ByteBuffer.wrap(bytes);
+        if (head.get() != writer()) {
+            throw new IllegalArgumentException("It was written before a deploy changed the serializer.");
+        }
+        long arguments = head.getLong();
+        byte[] rest = Arrays.copyOfRange(bytes, HEAD, bytes.length);
+        Object value = hosts == null ? corrals.decode(rest) : readWith(hosts, rest);
+        return arguments == 0 ? value : new Typed(arguments, value);
+    }
+
+    @Override
+    public boolean isImmutable(Object cached) {
+        return corrals.isImmutable(valueIn(cached));
+    }
+
+    @Override
+    public long weigh(Object cached, byte[] encoded) {
+        return corrals.weigh(valueIn(cached), encoded);
+    }
+
+    private byte writer() {
+        return (byte) (hosts == null ? 'c' : 'h');
+    }
+
+    private static Object valueIn(Object cached) {
+        return Objects.requireNonNull(ValueType.valueIn(cached));
+    }
+
+    private static byte[] writeWith(SerializationPair<Object> serializer, Object value) {
+        try {
+            return ByteUtils.getBytes(serializer.write(value));
+        } catch (RuntimeException | StackOverflowError failure) {
+            throw refusal("write a " + value.getClass().getTypeName(), failure);
+        }
+    }
+
+    private static Object readWith(SerializationPair<Object> serializer, byte[] bytes) {
+        try {
+            return Objects.requireNonNull(serializer.read(ByteBuffer.wrap(bytes)));
+        } catch (RuntimeException | StackOverflowError failure) {
+            throw refusal("read back what it wrote", failure);
+        }
+    }
+
+    /** The message of the serializer's exception may quote the value, so it stays out of the log. */
+    private static IllegalArgumentException refusal(String what, Throwable failure) {
+        return new IllegalArgumentException(
+                ("The serializer in your RedisCacheConfiguration cannot %s: it threw %s. Mend that, or remove"
+                                + " serializeValuesWith, and Corral's own codec is used.")
+                        .formatted(
+                                what,
+                                NestedExceptionUtils.getMostSpecificCause(failure)
+                                        .getClass()
+                                        .getName()),
+                failure);
+    }
+}

@@ -1,0 +1,93 @@
+package corral.cache.spring.annotation;
+
+import corral.cache.codec.Keys;
+import java.time.Duration;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.DirectFieldAccessor;
+import org.springframework.data.redis.cache.CacheKeyPrefix;
+import org.springframework.data.redis.cache.FixedDurationTtlFunction;
+import org.springframework.data.redis.cache.RedisCache;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.cache.RedisCacheWriter;
+import org.springframework.data.redis.serializer.JdkSerializationRedisSerializer;
+import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
+import org.springframework.data.redis.serializer.RedisSerializer;
+import org.springframework.data.redis.util.ByteUtils;
+
+/**
+ * What Spring's Redis cache would decide for one cache: a key's text and prefix, the serializer and a value's TTL. It is
+ * a RedisCache only to get at Spring's own code for the text, and never talks to Redis.
+ */
+final class SpringRules extends RedisCache {
+
+    private final RedisCacheConfiguration configuration;
+    private final boolean computesPrefix;
+
+    SpringRules(String name, RedisCacheWriter writer, RedisCacheConfiguration configuration) {
+        super(name, writer, configuration);
+        this.configuration = configuration;
+        // Spring's own functions are lambdas of that interface, and give the same prefix on every call.
+        this.computesPrefix = configuration.usePrefix()
+                && !configuration.getKeyPrefix().getClass().getName().startsWith(CacheKeyPrefix.class.getName() + "$");
+    }
+
+    Keys keys() {
+        return new Keys(
+                key -> String.valueOf(convertKey(key)),
+                type -> getConversionService().canConvert(type, String.class));
+    }
+
+    /** What the host puts before the cache's name in every key, such as the name of an environment. */
+    String fixedPrefix() {
+        String prefix = configuration.usePrefix() && !computesPrefix ? configuration.getKeyPrefixFor(getName()) : "";
+        return prefix.substring(0, Math.max(0, prefix.length() - usualPrefix().length()));
+    }
+
+    /** What a function of the host's gives now, which may name the tenant of this thread. Empty if it has none. */
+    String computedPrefix() {
+        String prefix = computesPrefix ? configuration.getKeyPrefixFor(getName()) : "";
+        return prefix.isEmpty() || prefix.equals(usualPrefix()) ? "" : prefix;
+    }
+
+    /** Null if it is plain Java serialization, which Corral's codec covers, and without building just any class. */
+    @Nullable
+    SerializationPair<Object> ownSerializer() {
+        SerializationPair<Object> pair = configuration.getValueSerializationPair();
+        DirectFieldAccessor writer = new DirectFieldAccessor(pair.getWriter());
+        Object serializer = writer.isReadableProperty("serializer") ? writer.getPropertyValue("serializer") : null;
+        // That class can be given other converters than the JDK's, which a sample shows.
+        boolean isJava = serializer != null
+                && serializer.getClass() == JdkSerializationRedisSerializer.class
+                && Arrays.equals(
+                        ByteUtils.getBytes(pair.write("sample")),
+                        RedisSerializer.java().serialize("sample"));
+        return isJava ? null : pair;
+    }
+
+    /** Null if it has none, or a function gives each value its own. */
+    @Nullable
+    Duration fixedTtl() {
+        return configuration.getTtlFunction() instanceof FixedDurationTtlFunction fixed && isLimit(fixed.duration())
+                ? fixed.duration()
+                : null;
+    }
+
+    /** A cache has one TTL, so it cannot keep a value that the host's function gives a shorter one. */
+    boolean wantsShorterLife(Object key, @Nullable Object value, Duration ttl) {
+        if (configuration.getTtlFunction() instanceof FixedDurationTtlFunction) {
+            return false;
+        }
+        Duration wanted = configuration.getTtlFunction().getTimeToLive(key, value);
+        return isLimit(wanted) && wanted.compareTo(ttl) < 0;
+    }
+
+    private String usualPrefix() {
+        return CacheKeyPrefix.simple().compute(getName());
+    }
+
+    /** Spring reads a TTL of zero or less as none. */
+    private static boolean isLimit(@Nullable Duration ttl) {
+        return ttl != null && ttl.compareTo(Duration.ZERO) > 0;
+    }
+}
