@@ -61,7 +61,6 @@ class HealthTest {
         TcpProxy redis = hosts.closing(new TcpProxy("127.0.0.1", hosts.redis().port()));
         Host host = start(redis.port(), context -> {});
         host.read("key", 1);
-        assertThat(host.bean(RedisCacheManager.class).getCacheNames()).containsExactly("things");
 
         for (Runnable fault : List.<Runnable>of(redis::cut, redis::freeze)) {
             fault.run();
@@ -70,6 +69,13 @@ class HealthTest {
         }
         assertThat(health(host).json().at("/components/corral/status").asString())
                 .isEqualTo("UP");
+    }
+
+    @Test
+    void aHostThatInjectsBootsManagerByItsClassStillStarts() {
+        Host host = hosts.start("spring.cache.cache-names=early");
+
+        assertThat(host.bean(RedisCacheManager.class).getCacheConfigurations()).containsOnlyKeys("early");
     }
 
     @Test

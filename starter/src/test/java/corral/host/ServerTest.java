@@ -110,12 +110,15 @@ class ServerTest {
     @Test
     void bootsRedisConfigurationMayBeExcluded() {
         int port = hosts.redis().port();
-        Consumer<GenericApplicationContext> beans =
-                context -> context.registerBean(RedisConnectionFactory.class, () -> lettuce(port));
+        Consumer<GenericApplicationContext> beans = context ->
+                context.registerBean(RedisConnectionFactory.class, () -> lettuce(port), bean -> bean.setLazyInit(true));
         String excluded =
                 "spring.autoconfigure.exclude=org.springframework.boot.data.redis.autoconfigure.DataRedisAutoConfiguration";
 
-        assertShare(hosts.start(beans, excluded), hosts.start(beans, excluded));
+        Host host = hosts.start(beans, excluded);
+
+        assertThat(host.context().containsBean("redisTemplate")).isFalse();
+        assertShare(host, hosts.start(beans, excluded));
     }
 
     @Test
