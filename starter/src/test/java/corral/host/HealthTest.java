@@ -11,6 +11,7 @@ import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.boot.test.system.CapturedOutput;
@@ -19,7 +20,6 @@ import org.springframework.cache.CacheManager;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
-import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** What {@code /actuator/health} says in a whole web application. */
 @ExtendWith(OutputCaptureExtension.class)
@@ -28,7 +28,8 @@ class HealthTest {
     @EnableAutoConfiguration(excludeName = "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration")
     static class Everything {}
 
-    record Sessions(StringRedisTemplate redis) {}
+    /** As Spring Session does, it asks for Redis only when it needs it. */
+    record Sessions(ObjectProvider<RedisConnectionFactory> redis) {}
 
     @RegisterExtension
     final Hosts hosts = new Hosts();

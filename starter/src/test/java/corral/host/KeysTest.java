@@ -20,6 +20,9 @@ import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
+import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
+import org.springframework.data.redis.serializer.RedisSerializer;
+import org.springframework.data.redis.serializer.StringRedisSerializer;
 import org.springframework.http.MediaType;
 
 /** A write reaches every key that Spring or equals would call the same, and a read is answered only for its very key. */
@@ -173,6 +176,35 @@ class KeysTest {
         host.things().evict("mute");
         IntStream.range(0, 50)
                 .forEach(i -> assertThat(host.read(new Mute(i), "new")).isEqualTo("new"));
+    }
+
+    @Test
+    void aPrefixThatAKeySerializerAddsKeepsEnvironmentsApart() {
+        for (String environment : List.of("staging", "production")) {
+            RedisSerializer<String> prefixing = new StringRedisSerializer() {
+                @Override
+                public byte[] serialize(String key) {
+                    return super.serialize(environment + key);
+                }
+            };
+            Host host = hosts.start(configured(RedisCacheConfiguration.defaultCacheConfig()
+                    .serializeKeysWith(SerializationPair.fromSerializer(prefixing))));
+
+            assertThat(host.read("key", environment)).isEqualTo(environment);
+        }
+    }
+
+    @Test
+    void aPrefixThatSpringIgnoresSeparatesEntriesAndNotEvictions() {
+        var bean = configured(RedisCacheConfiguration.defaultCacheConfig());
+        Host plain = hosts.start(bean);
+        Host prefixed = hosts.start(bean, "spring.cache.redis.key-prefix=left-over:");
+        plain.read("key", "old");
+        assertThat(prefixed.read("key", "its own")).isEqualTo("its own");
+
+        prefixed.things().evict("key");
+
+        plain.awaitMiss("key");
     }
 
     static Consumer<GenericApplicationContext> configured(RedisCacheConfiguration configuration) {

@@ -33,14 +33,18 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
+import org.mockito.AdditionalAnswers;
 import org.mockito.Mockito;
 import org.springframework.aop.framework.ProxyFactory;
+import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
 import org.springframework.boot.data.redis.autoconfigure.ClientResourcesBuilderCustomizer;
+import org.springframework.boot.data.redis.autoconfigure.DataRedisConnectionDetails;
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientConfigurationBuilderCustomizer;
 import org.springframework.boot.data.redis.autoconfigure.LettuceClientOptionsBuilderCustomizer;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.support.GenericApplicationContext;
+import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
@@ -83,6 +87,19 @@ class ServerTest {
                     context.registerBean("sessions", LettuceConnectionFactory.class, () -> lettuce(Ports.free()));
                     context.registerBean("redisConnectionFactory", LettuceConnectionFactory.class, () -> lettuce(port));
                 }));
+    }
+
+    /** A running factory that is not a bean. */
+    private static final class Elsewhere extends LettuceConnectionFactory implements AutoCloseable {
+        Elsewhere(int port) {
+            super(LOCAL, port);
+            start();
+        }
+
+        @Override
+        public void close() {
+            destroy();
+        }
     }
 
     static LettuceConnectionFactory lettuce(int port) {
@@ -159,6 +176,77 @@ class ServerTest {
                                 + hosts.redis().port()));
     }
 
+    @Test
+    void aFactoryThatHidesItsAddressMustLeadWhereTheSettingsDo() {
+        Elsewhere elsewhere = hosts.closing(new Elsewhere(hosts.server("").port()));
+        RedisConnectionFactory wrapper =
+                Mockito.mock(RedisConnectionFactory.class, AdditionalAnswers.delegatesTo(elsewhere));
+        Consumer<GenericApplicationContext> beans =
+                context -> context.registerBean(RedisConnectionFactory.class, () -> wrapper);
+        assertThatThrownBy(() -> hosts.start(beans))
+                .rootCause()
+                .hasMessageContaining(
+                        "leads to another Redis than 127.0.0.1:" + hosts.redis().port());
+
+        // As Testcontainers and Docker Compose give it.
+        DataRedisConnectionDetails details = new DataRedisConnectionDetails() {
+            @Override
+            public Standalone getStandalone() {
+                return Standalone.of(LOCAL, elsewhere.getPort());
+            }
+        };
+        hosts.start(beans.andThen(context -> context.registerBean(DataRedisConnectionDetails.class, () -> details)))
+                .read("key", 1);
+
+        assertThat(Hosts.<Long>ask(hosts.redis().port(), redis -> redis.dbsize()))
+                .isZero();
+    }
+
+    @Test
+    void aFactoryThatNeedsATenantIsRefused() {
+        RedisConnectionFactory routing = Mockito.mock(RedisConnectionFactory.class);
+        Mockito.when(routing.getConnection()).thenThrow(new IllegalStateException("This thread has no tenant"));
+
+        assertThatThrownBy(
+                        () -> hosts.start(context -> context.registerBean(RedisConnectionFactory.class, () -> routing)))
+                .rootCause()
+                .hasMessageContaining("may choose a server for each caller");
+    }
+
+    @Test
+    void theFactoryOfACustomizersWriterIsFollowed() {
+        Elsewhere elsewhere = hosts.closing(new Elsewhere(hosts.server("").port()));
+        RedisCacheManagerBuilderCustomizer writer =
+                builder -> builder.cacheWriter(RedisCacheWriter.nonLockingRedisCacheWriter(elsewhere));
+
+        hosts.start(context -> context.registerBean(RedisCacheManagerBuilderCustomizer.class, () -> writer))
+                .read("key", 1);
+
+        assertThat(Hosts.<Long>ask(elsewhere.getPort(), redis -> redis.dbsize()))
+                .isPositive();
+    }
+
+    @Test
+    void withReadFromTheAddressMayBeAReplicas() {
+        String port = "spring.data.redis.port="
+                + hosts.server("replicaof 127.0.0.1 " + hosts.redis().port()).port();
+        String readFrom = "spring.data.redis.lettuce.read-from=replica-preferred";
+
+        assertShare(hosts.start(port, readFrom), hosts.start(port, readFrom));
+    }
+
+    @Test
+    void anAclForTheHostsPrefixIsEnough() {
+        String[] settings = {
+            "spring.data.redis.port="
+                    + hosts.server("user default on nopass resetkeys resetchannels ~shop:* &shop:* +@all")
+                            .port(),
+            "spring.cache.redis.key-prefix=shop:"
+        };
+
+        assertShare(hosts.start(settings), hosts.start(settings));
+    }
+
     /** A3. */
     @Test
     void shardsMayStandBehindOneEndpoint(CapturedOutput log) {
@@ -208,7 +296,7 @@ class ServerTest {
         proxy.rewrite(version, "redis_version:6.0");
 
         assertThatThrownBy(() -> hosts.start("spring.data.redis.port=" + proxy.port()))
-                .hasMessageContaining(
+                .hasStackTraceContaining(
                         "Corral needs Redis 6.2 or later, and the server at 127.0.0.1:%d is 6.0", proxy.port());
     }
 

@@ -48,6 +48,8 @@ class ValuesTest {
 
     record Reply<T>(T body) {}
 
+    static final class Names extends ArrayList<String> {}
+
     record Summary(String title) {}
 
     record Detail(String text) {}
@@ -84,6 +86,16 @@ class ValuesTest {
         @Cacheable
         public Reply<Detail> detail(String key) {
             return new Reply<>(new Detail("long"));
+        }
+
+        @Cacheable
+        public Reply<?> anything(String key) {
+            return new Reply<>("text");
+        }
+
+        @Cacheable
+        public Names names(String key) {
+            return new Names();
         }
 
         @CachePut
@@ -181,7 +193,11 @@ class ValuesTest {
         Typed after = hosts.start(TYPED).bean(Typed.class);
         before.byName("map");
         before.summary("reply");
+        before.anything("wildcard");
+        before.names("subclass");
 
+        assertThat(after.summary("wildcard")).isEqualTo(new Reply<>(new Summary("short")));
+        assertThat(after.list("subclass")).hasSize(1);
         assertThat(after.byId("map")).isEqualTo(Map.of(1L, 1));
         assertThat(after.detail("reply")).isEqualTo(new Reply<>(new Detail("long")));
     }

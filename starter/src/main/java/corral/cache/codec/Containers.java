@@ -159,7 +159,7 @@ final class Containers {
 
         @Override
         public void write(Kryo kryo, Output output, Object container) {
-            ((ValueKryo) kryo).references.writeAgainIfMetDuring(container, () -> writeParts(kryo, output, container));
+            ((ValueKryo) kryo).references.writeBuiltLast(container, () -> writeParts(kryo, output, container));
         }
 
         @Override

@@ -35,7 +35,7 @@ final class JavaSerialization extends Serializer<Object> {
     /**
      * Stands in the stream for an object that Kryo has.
      *
-     * @param root the stream's first object, which the reader cannot otherwise get at while a cycle needs it
+     * @param root the stream's first object, which is still being read. The object that Kryo has may refer to it.
      */
     private record HandedBack(@Nullable Object root) implements Serializable {}
 
@@ -80,7 +80,7 @@ final class JavaSerialization extends Serializer<Object> {
         };
         boolean isReplaced = IS_REPLACED.get(value.getClass());
         if (isReplaced) {
-            ((ValueKryo) kryo).references.writeAgainIfMetDuring(value, writeStream);
+            ((ValueKryo) kryo).references.writeBuiltLast(value, writeStream);
         } else {
             writeStream.run();
         }
@@ -148,9 +148,11 @@ final class JavaSerialization extends Serializer<Object> {
             first = isFirst ? object : first;
             // What writeReplace gives for the root is mostly a stand-in. For a Hibernate proxy it may be the entity.
             boolean standsForRoot = isFirst && (type == root.getClass() || IS_STAND_IN.get(type));
-            boolean isNewJdkObject =
-                    (type.isArray() || Classes.isJdk(type)) && kryo.references.getWrittenId(object) == -1;
-            if (object instanceof Serializable && (standsForRoot || isNewJdkObject)) {
+            // A collection may be shared with the rest of the value, as one is with its unmodifiable view.
+            boolean isInnerPart = (type.isArray() || Classes.isJdk(type))
+                    && !(object instanceof Collection || object instanceof Map)
+                    && kryo.references.getWrittenId(object) == -1;
+            if (object instanceof Serializable && (standsForRoot || isInnerPart)) {
                 return object;
             }
             kryo.writeClassAndObject(output, object);

@@ -4,10 +4,10 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.io.File;
 import java.lang.reflect.Field;
-import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.net.URI;
+import java.net.URL;
 import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.file.Path;
@@ -16,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Date;
+import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -25,39 +26,23 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Function;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import org.objenesis.ObjenesisHelper;
 import org.springframework.cache.interceptor.SimpleKey;
-import org.springframework.util.ClassUtils;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Spells out all that a key's {@code equals} compares, so that unequal keys differ even where they print alike. */
 final class KeyContents {
 
-    /**
-     * What the bytecode tells about one class.
-     *
-     * @param equalsOwner the class that has its equals, or null if it has only Object's
-     * @param printedTexts the strings that its toString shows, which may run into each other there
-     * @param mayPrintDifferently whether two equal instances may
-     */
-    private record Shape(
-            @Nullable Class<?> equalsOwner,
-            boolean hasToString,
-            boolean isSingleton,
-            List<Field> compared,
-            List<Field> printedTexts,
-            boolean ignoresFields,
-            boolean comparesPlainly,
-            boolean printsPlainly,
-            boolean mayPrintDifferently) {}
+    /** A part whose text may show its hash, with what is to stand there instead. */
+    private record MayShowHash(Object part, String contents) {}
 
-    private static final Pattern MEMO = Pattern.compile("hash|memo", Pattern.CASE_INSENSITIVE);
+    private static final Pattern HASH = Pattern.compile("(?:@|0x)(\\p{XDigit}{1,8})\\b");
     private static final int MAX_DEPTH = 100;
     private static final int MAX_CHARS = 16_000_000;
-    private static final ClassValue<Shape> SHAPES = Classes.cached(KeyContents::shapeOf);
 
     /** An identity hash will not do, because two objects can have the same one. */
     private static final LoadingCache<Object, UUID> IDENTITIES = Caffeine.newBuilder()
@@ -66,36 +51,34 @@ final class KeyContents {
             .executor(Runnable::run)
             .build(any -> UUID.randomUUID());
 
-    /** It is the same for equal keys, unless {@link #printsUnreliably} is set. */
+    /** It is the same for equal keys, unless there is a {@link #partThatPrintsUnreliably}. */
     final StringBuilder text = new StringBuilder(64);
 
     /** The classes of the parts that inherit their equals. Such a part may or may not equal one of another class. */
     final List<Class<?>> subclasses = new ArrayList<>(0);
 
-    /** The classes of the parts that print as {@code Class@hash}. */
-    final List<Class<?>> withoutToString = new ArrayList<>(0);
-
     /** The class of a part that may print differently in an equal key, if there is one. */
     @Nullable
-    Class<?> printsUnreliably;
+    Class<?> partThatPrintsUnreliably;
 
     /** The class of a part whose equals ignores some of its fields. */
     @Nullable
-    Class<?> ignoresFields;
+    Class<?> partThatIgnoresFields;
 
-    /** The class of a part that has neither equals nor toString. */
+    /** The class of a part that has no toString, and equals only itself. */
     @Nullable
-    Class<?> knownByIdentity;
+    Class<?> partKnownByIdentity;
 
-    boolean printsPlainly = true;
+    boolean everyToStringIsPlain = true;
     boolean hasDateOrTime;
 
     /**
-     * Set inside a part whose equals could not be followed. Its fields may be inner workings, which differ in equal keys.
-     * So those that look it are left out, and its toString is relied on, as Spring relies on it.
+     * Set inside a part that has a toString, and an equals that is missing or could not be followed. Some of its fields
+     * may be inner workings, which differ in keys that are the same. Those that seem so are left out.
      */
-    private boolean isGuessing;
+    private boolean skipsInnerWorkings;
 
+    private final List<MayShowHash> hashes = new ArrayList<>(0);
     private final List<Object> enclosing = new ArrayList<>(4);
 
     private final Function<Object, @Nullable String> converter;
@@ -106,33 +89,41 @@ final class KeyContents {
         append(key);
     }
 
-    private static Shape shapeOf(Class<?> type) {
-        Method equals = ClassUtils.getMethod(type, "equals", Object.class);
-        Method toString = ClassUtils.getMethod(type, "toString");
-        boolean hasEquals = equals.getDeclaringClass() != Object.class;
-        boolean hasToString = toString.getDeclaringClass() != Object.class;
-        MethodScan compares = new MethodScan(type, equals);
-        MethodScan prints = new MethodScan(type, toString);
-        List<Field> open = Classes.fields(type).stream().filter(Classes::isOpen).toList();
-        List<Field> compared = open.stream()
-                .filter(field -> compares.fields.contains(field)
-                        || (compares.mayUseAllFields && !Modifier.isTransient(field.getModifiers())))
-                .toList();
-        boolean ignoresFields = open.stream()
-                .anyMatch(field -> !compared.contains(field) && !Modifier.isTransient(field.getModifiers()));
-        return new Shape(
-                hasEquals ? equals.getDeclaringClass() : null,
-                hasToString,
-                Classes.kotlinObject(type) != null,
-                compared,
-                open.stream()
-                        .filter(field -> field.getType() == String.class && prints.fields.contains(field))
-                        .filter(field -> !Modifier.isTransient(field.getModifiers()))
-                        .toList(),
-                ignoresFields,
-                compares.isPlain,
-                !hasToString || prints.isPlain,
-                !compares.isPlain || !compared.containsAll(prints.fields));
+    /**
+     * Object's toString shows a hash, which may differ between equal keys, or from one instance to the next. This puts the
+     * part's contents in the place of each such hash.
+     */
+    String withoutHashes(String printed) {
+        Matcher hash = hashes.isEmpty() ? null : HASH.matcher(printed);
+        if (hash == null || !hash.find()) {
+            return printed;
+        }
+        Map<String, MayShowHash> byHash = new HashMap<>();
+        for (MayShowHash each : hashes) {
+            byHash.putIfAbsent(Integer.toHexString(System.identityHashCode(each.part())), each);
+            byHash.putIfAbsent(
+                    Integer.toHexString(
+                            each.part() instanceof URL ? 0 : each.part().hashCode()),
+                    each);
+        }
+        StringBuilder out = new StringBuilder();
+        int from = 0;
+        do {
+            MayShowHash shown = byHash.get(hash.group(1));
+            if (shown != null) {
+                // The class's name goes too, because an equal part may be of a subclass.
+                String name = shown.part().getClass().getName();
+                int nameAt = hash.start() - name.length();
+                out.append(printed, from, nameAt >= from && printed.startsWith(name, nameAt) ? nameAt : hash.start());
+                out.append(shown.contents());
+                from = hash.end();
+            }
+        } while (hash.find());
+        return out.append(printed, from, printed.length()).toString();
+    }
+
+    boolean mayShowHashes() {
+        return !hashes.isEmpty();
     }
 
     private void append(@Nullable Object part) {
@@ -150,7 +141,7 @@ final class KeyContents {
                 || part instanceof Charset) {
             hasDateOrTime |= part instanceof TemporalAccessor;
             // Equal URIs may differ in the case of their scheme, host and escapes.
-            printsUnreliably = part instanceof URI ? URI.class : printsUnreliably;
+            partThatPrintsUnreliably = part instanceof URI ? URI.class : partThatPrintsUnreliably;
             text.append(part.getClass().getSimpleName());
             append(part instanceof Locale locale ? locale + " " + locale.toLanguageTag() : part.toString());
         } else if (enclosing.stream().anyMatch(outer -> outer == part)) {
@@ -164,19 +155,20 @@ final class KeyContents {
 
     private void appendComposite(Object part) {
         Class<?> type = part.getClass();
+        int start = text.length();
         if (type == SimpleKey.class) {
-            // Its first field that refers to anything is the array of arguments.
-            Stream.of(Classes.partsOf(part))
-                    .filter(Object[].class::isInstance)
-                    .forEach(all -> appendAll("", Arrays.asList((Object[]) all)));
+            // It has no getter for its array of arguments.
+            for (Object field : Classes.partsOf(part)) {
+                appendAll("", field instanceof Object[] arguments ? Arrays.asList(arguments) : List.of());
+            }
         } else if (type.isArray()) {
-            withoutToString.add(type);
             boolean isBytes = part instanceof byte[];
             appendAll(
                     type.getComponentType().isPrimitive() ? type.getSimpleName() : "array",
                     isBytes
                             ? List.of(HexFormat.of().formatHex((byte[]) part))
                             : Arrays.asList(ObjectUtils.toObjectArray(part)));
+            hashes.add(new MayShowHash(part, text.substring(start)));
         } else if (part instanceof Set<?> || part instanceof Map<?, ?>) {
             appendUnordered(
                     part instanceof Map<?, ?> map ? map.entrySet() : (Set<?>) part,
@@ -192,69 +184,91 @@ final class KeyContents {
             append(Classes.call(
                     Objects.requireNonNull(Classes.call(part, "getHibernateLazyInitializer")), "getImplementation"));
         } else {
-            appendObject(part, SHAPES.get(type));
+            KeyClass kind = KeyClass.of(type);
+            boolean outer = skipsInnerWorkings;
+            appendObject(part, kind, start);
+            skipsInnerWorkings = outer;
         }
     }
 
-    @SuppressWarnings("JavaUtilDate") // The key holds one.
-    private void appendObject(Object part, Shape shape) {
+    private void appendObject(Object part, KeyClass kind, int start) {
         Class<?> type = part.getClass();
-        List<@Nullable Object> compared = valuesOf(part, shape.compared());
-        // An entity that is equal by id equals only itself until it has an id.
-        boolean lacksId = shape.ignoresFields()
-                && compared.stream()
-                        .allMatch(id -> id == null || "0".equals(id instanceof Number ? id.toString() : ""));
-        printsPlainly &= shape.printsPlainly();
-        if (!shape.hasToString()) {
-            withoutToString.add(type);
+        Class<?> equalsOwner = kind.equalsOwner();
+        everyToStringIsPlain &= kind.toStringIsPlain();
+        if (equalsOwner != null) {
+            partThatIgnoresFields = kind.ignoresFields() ? type : partThatIgnoresFields;
+            partThatPrintsUnreliably = kind.equalsMayPrintDifferently() ? type : partThatPrintsUnreliably;
         }
-        if (shape.equalsOwner() != null) {
-            ignoresFields = shape.ignoresFields() ? type : ignoresFields;
-            printsUnreliably = shape.mayPrintDifferently() ? type : printsUnreliably;
-        }
-        if (shape.equalsOwner() != null && !lacksId && !Classes.hidesState(type)) {
-            if (shape.equalsOwner() != type) {
-                subclasses.add(type);
-            }
-            boolean outer = isGuessing;
-            isGuessing |= !shape.comparesPlainly() && shape.hasToString();
-            if (isGuessing) {
-                compared = valuesOf(
-                        part,
-                        shape.compared().stream()
-                                .filter(field -> !isMemo(field))
-                                .toList());
-                compared.add(shape.hasToString() ? part.toString() : null);
-            }
-            appendAll(shape.equalsOwner().getName(), compared);
-            isGuessing = outer;
-            return;
-        }
-        String converted = Classes.isJdk(type) ? null : converter.apply(part);
-        if (converted != null && !converted.equals(part.toString())) {
+        boolean isByEquals = equalsOwner != null && !Classes.hidesState(type) && !lacksId(part, kind);
+        String converted = isByEquals || Classes.isJdk(type) ? null : converter.apply(part);
+        skipsInnerWorkings |= kind.hasToString() && !(isByEquals && kind.equalsIsPlain());
+        if (isByEquals) {
+            subclasses.addAll(equalsOwner == type ? List.of() : List.of(type));
+            appendAll(Objects.requireNonNull(equalsOwner).getName(), valuesOf(part, kind.compared()));
+        } else if (converted != null && !converted.equals(part.toString())) {
             appendAll(type.getName(), List.of(converted));
-        } else if (shape.isSingleton()) {
+        } else if (kind.isKotlinObject()) {
             text.append(type.getName());
-        } else if (shape.hasToString()) {
-            List<@Nullable Object> shown = valuesOf(part, shape.printedTexts());
-            shown.add(part.toString());
-            // These two print less than they compare.
-            shown.add(
-                    part instanceof Date date
-                            ? (Object) date.getTime()
-                            : part instanceof ByteBuffer bytes ? bytesOf(bytes) : null);
-            appendAll(Proxy.isProxyClass(type) ? "proxy" : type.getName(), shown);
-        } else if (!isGuessing) {
-            knownByIdentity = type;
+        } else if (kind.hasToString()) {
+            // Its fields count too, because a toString may leave one out, or run two together.
+            List<@Nullable Object> data = valuesOf(
+                    part,
+                    Classes.fields(type).stream().filter(KeyContents::holdsData).toList());
+            data.add(part.toString());
+            data.add(Classes.isJdk(type) ? unprintedIn(part, kind) : null);
+            appendAll(Proxy.isProxyClass(type) ? "proxy" : type.getName(), data);
+            return;
+        } else if (!skipsInnerWorkings) {
+            partKnownByIdentity = type;
             text.append(IDENTITIES.get(part));
         }
+        if (!kind.hasToString() || !kind.toStringIsPlain()) {
+            hashes.add(new MayShowHash(part, text.substring(start)));
+        }
+        if (skipsInnerWorkings && kind.hasToString()) {
+            append(withoutHashes(part.toString()));
+        }
     }
 
-    /** Whether it looks like a field that is filled in on first use, such as a protobuf message's size. */
-    private static boolean isMemo(Field field) {
-        return Modifier.isVolatile(field.getModifiers())
-                || (field.getType().isPrimitive()
-                        && MEMO.matcher(field.getName()).find());
+    /** An entity that is equal by id equals only itself until it has one. A blank instance shows whether this is such. */
+    private boolean lacksId(Object part, KeyClass kind) {
+        if (!kind.ignoresFields()
+                || !valuesOf(part, kind.compared()).stream()
+                        .allMatch(id -> id == null || (id instanceof Number number && number.longValue() == 0))) {
+            return false;
+        }
+        try {
+            Object blank = ObjenesisHelper.newInstance(part.getClass());
+            return valuesOf(part, kind.compared()).equals(valuesOf(blank, kind.compared())) && !part.equals(blank);
+        } catch (RuntimeException needsAField) {
+            return false;
+        }
+    }
+
+    /** A reference to a service or a request does not. */
+    private static boolean holdsData(Field field) {
+        Class<?> type = field.getType();
+        return Classes.isOpen(field)
+                && !Modifier.isTransient(field.getModifiers())
+                && (Classes.isScalar(type)
+                        || type.isRecord()
+                        || type.isArray()
+                        || type == Date.class
+                        || Collection.class.isAssignableFrom(type)
+                        || Map.class.isAssignableFrom(type));
+    }
+
+    /** What one of the JDK's objects holds, and its toString may not show. A URL's hash would look its host up. */
+    @SuppressWarnings("JavaUtilDate") // The key holds one.
+    private static @Nullable Object unprintedIn(Object part, KeyClass kind) {
+        if (part instanceof Date date) {
+            return date.getTime();
+        } else if (part instanceof ByteBuffer buffer) {
+            return bytesOf(buffer);
+        } else if (part instanceof Pattern pattern) {
+            return pattern.flags();
+        }
+        return kind.equalsOwner() == null || part instanceof URL ? null : (Object) part.hashCode();
     }
 
     private static byte[] bytesOf(ByteBuffer buffer) {
@@ -263,9 +277,13 @@ final class KeyContents {
         return bytes;
     }
 
-    private static List<@Nullable Object> valuesOf(Object part, List<Field> fields) {
+    private List<@Nullable Object> valuesOf(Object part, List<Field> fields) {
         List<@Nullable Object> values = new ArrayList<>(fields.size() + 2);
-        fields.forEach(field -> values.add(ReflectionUtils.getField(field, part)));
+        for (Field field : fields) {
+            if (!skipsInnerWorkings || !KeyClass.isMemo(field)) {
+                values.add(ReflectionUtils.getField(field, part));
+            }
+        }
         return values;
     }
 
@@ -279,7 +297,7 @@ final class KeyContents {
     }
 
     private void appendUnordered(Collection<?> parts, Class<?> kind) {
-        printsUnreliably = parts.size() > 1 ? kind : printsUnreliably;
+        partThatPrintsUnreliably = parts.size() > 1 ? kind : partThatPrintsUnreliably;
         int start = text.length();
         List<String> each = new ArrayList<>();
         for (Object part : parts) {

@@ -3,11 +3,9 @@ package corral.cache.codec;
 import corral.cache.internal.Key;
 import java.util.HexFormat;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
@@ -24,18 +22,16 @@ import org.springframework.core.convert.ConverterNotFoundException;
 public final class Keys {
 
     /**
-     * A key, with what its cache must know about it.
+     * The name that a key object is given, with what its cache must know about that object.
      *
-     * @param printsUnreliably the class of a part that may print differently in an equal key. A write with the key cannot
+     * @param partThatPrintsUnreliably the class of a part that may print differently in an equal key. A write with the key cannot
      *     find all the keys that it must reach, and so must clear the cache.
-     * @param knownByIdentity the class of a part that has neither equals nor toString
+     * @param partKnownByIdentity the class of a part that has neither equals nor toString
      */
-    public record Named(
+    public record Name(
             Key key,
-            @Nullable Class<?> printsUnreliably,
-            @Nullable Class<?> knownByIdentity) {}
-
-    private static final Pattern HASH = Pattern.compile("[\\w.$]+;?@\\p{XDigit}{1,8}\\b");
+            @Nullable Class<?> partThatPrintsUnreliably,
+            @Nullable Class<?> partKnownByIdentity) {}
 
     private final Function<Object, String> springText;
     private final Predicate<Class<?>> hasConverter;
@@ -51,11 +47,11 @@ public final class Keys {
     }
 
     /** Throws IllegalArgumentException if nothing can be cached under the key. The message never shows its contents. */
-    public Named of(String prefix, Object key) {
+    public Name of(String prefix, Object key) {
         if (key instanceof String text) {
-            return new Named(bounded(prefix, text, ""), null, null);
+            return new Name(bounded(prefix, text, ""), null, null);
         } else if (printsIdsPlainly && (key instanceof Long || key instanceof Integer || key instanceof UUID)) {
-            return new Named(bounded(prefix, key.toString(), key.getClass().getSimpleName()), null, null);
+            return new Name(bounded(prefix, key.toString(), key.getClass().getSimpleName()), null, null);
         }
         try {
             return ofObject(prefix, key);
@@ -69,33 +65,27 @@ public final class Keys {
         }
     }
 
-    private Named ofObject(String prefix, Object key) {
+    private Name ofObject(String prefix, Object key) {
         KeyContents contents =
                 new KeyContents(key, part -> hasConverter.test(part.getClass()) ? springText.apply(part) : null);
-        if (contents.knownByIdentity == key.getClass()) {
+        if (contents.partKnownByIdentity == key.getClass()) {
             throw new Refusal("It has no toString, and equals only itself.");
         }
         boolean converted = hasConverter.test(key.getClass());
-        String printed =
-                converted || !contents.withoutToString.contains(key.getClass()) ? printedOrNull(key, contents) : null;
-        String text = printed;
+        String printed = converted || KeyClass.of(key.getClass()).hasToString() ? printedOrNull(key, contents) : null;
+        String text = printed == null ? contents.text.toString() : contents.withoutHashes(printed);
         String variant = contents.text + (contents.subclasses.isEmpty() ? "" : contents.subclasses.toString());
-        if (printed == null
-                || contents.withoutToString.stream().anyMatch(part -> printed.contains(part.getName() + "@"))) {
-            // Object's toString shows a hash, which may differ from one instance to the next.
-            text = contents.text.toString();
-            variant += printed == null ? "" : HASH.matcher(printed).replaceAll("");
-        } else if (contents.hasDateOrTime) {
-            text = textInEveryLocale(key);
-            variant += printed;
+        if (printed != null && contents.hasDateOrTime) {
+            variant += text;
+            text = contents.withoutHashes(textInEveryLocale(key));
         }
         // A converter, or a toString that calls other code, may show a field that equals ignores.
-        boolean mayShowAnything =
-                !contents.printsPlainly || (converted && !(key instanceof SimpleKey) && !Classes.isJdk(key.getClass()));
-        Class<?> unreliable = contents.printsUnreliably != null || !mayShowAnything
-                ? contents.printsUnreliably
-                : contents.ignoresFields;
-        return new Named(bounded(prefix, Objects.requireNonNull(text), variant), unreliable, contents.knownByIdentity);
+        boolean mayShowIgnoredField = !contents.everyToStringIsPlain
+                || (converted && !(key instanceof SimpleKey) && !Classes.isJdk(key.getClass()));
+        Class<?> unreliable = contents.partThatPrintsUnreliably == null && mayShowIgnoredField
+                ? contents.partThatIgnoresFields
+                : contents.partThatPrintsUnreliably;
+        return new Name(bounded(prefix, text, variant), unreliable, contents.partKnownByIdentity);
     }
 
     /** Null for a container of things that Spring has no way to print. */
@@ -104,7 +94,7 @@ public final class Keys {
             return springText.apply(key);
         } catch (ConversionException | IllegalStateException failure) {
             if (NestedExceptionUtils.getMostSpecificCause(failure) instanceof ConverterNotFoundException
-                    || (failure instanceof IllegalStateException && !contents.withoutToString.isEmpty())) {
+                    || (failure instanceof IllegalStateException && contents.mayShowHashes())) {
                 return null;
             }
             throw failure;

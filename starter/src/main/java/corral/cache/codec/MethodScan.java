@@ -29,9 +29,9 @@ final class MethodScan extends MethodVisitor {
 
     /** What the methods that IDEs, Lombok and Kotlin generate call. They compare or print a field as it is. */
     private static final Pattern PLAIN_CALLS = Pattern.compile("""
-            equals? | (deep|nullSafe|is)Equals | areEqual | compare | \\w+To(Long|Int)Bits | checkNotNull\\w*
+            equals? | (deep|nullSafe|is)Equals | areEqual | \\w+To(Long|Int)Bits | checkNotNull\\w*
             | get(Class|SimpleName|HibernateLazyInitializer|PersistentClass)
-            | (deepT|t)oString | valueOf | append | format(ted)? | makeConcatWithConstants""", Pattern.COMMENTS);
+            | (deepT|t)oString | valueOf | append | add | format(ted)? | makeConcatWithConstants""", Pattern.COMMENTS);
 
     /** The fields that it certainly uses. */
     final Set<Field> fields = new HashSet<>();
@@ -41,6 +41,9 @@ final class MethodScan extends MethodVisitor {
 
     /** Whether it hands the whole object to other code. */
     boolean mayUseAllFields;
+
+    /** Whether it looks at the object's class. */
+    boolean usesClass;
 
     private final Class<?> type;
     private final Set<Method> followed = new HashSet<>();
@@ -101,6 +104,11 @@ final class MethodScan extends MethodVisitor {
     @Override
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
         Class<?> own = ownClass(owner);
+        usesClass |= name.equals("getClass");
+        if (owner.matches("java/lang/(Double|Float|Long|Integer|Boolean)|java/util/StringJoiner")
+                && name.matches("compare|<init>")) {
+            return;
+        }
         if (own != null
                 && !name.equals("getClass")
                 && !(Classes.isJdk(own)
@@ -117,6 +125,12 @@ final class MethodScan extends MethodVisitor {
             mayUseAllFields |= Stream.of(Type.getArgumentTypes(descriptor))
                     .anyMatch(argument -> ownClass(argument.getInternalName()) != null);
         }
+    }
+
+    /** Arithmetic, such as rounding a time to the second. */
+    @Override
+    public void visitInsn(int opcode) {
+        isPlain &= opcode < Opcodes.IADD || opcode > Opcodes.LUSHR;
     }
 
     @Override

@@ -19,8 +19,8 @@ final class References extends MapReferenceResolver {
         return readObjects.size() - 1;
     }
 
-    /** For an object that can only be built after its parts. A part that refers back to it gets an equal one. */
-    void writeAgainIfMetDuring(Object object, Runnable writeParts) {
+    /** Writes an object that a reader can build only after its parts. If a part refers back to it, it is written again there. */
+    void writeBuiltLast(Object object, Runnable writeParts) {
         boolean outermost = unfinished.add(object);
         writeParts.run();
         if (outermost) {

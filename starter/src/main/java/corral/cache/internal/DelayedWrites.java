@@ -66,7 +66,8 @@ public final class DelayedWrites<V> {
             return !mayBeNew
                     || Arrays.equals(encode(present.value(entries.codec())).bytes(), value.bytes());
         }
-        if (mayBeNew && (reply == null || reply.snapshot().holder() != Store.Holder.NOBODY)) {
+        if (mayBeNew) {
+            // Another variant of the key, or another application, may hold the older value.
             return false;
         }
         claimWithoutLease(state, asOf, reply).complete(value.decode(entries.codec()));

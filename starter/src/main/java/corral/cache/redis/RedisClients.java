@@ -22,10 +22,10 @@ import io.netty.channel.Channel;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.resolver.DefaultAddressResolverGroup;
 import java.time.Duration;
-import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
@@ -41,13 +41,16 @@ final class RedisClients implements AutoCloseable {
 
     private final ClientResources resources;
 
-    /** Spring's factories are used only to turn Spring's settings into clients. */
-    private final List<LettuceConnectionFactory> candidates;
+    private final RedisTarget target;
+    private final LettuceClientConfiguration configuration;
 
-    /** The one that led to the primary. */
-    private AbstractRedisClient client;
+    /** For the server that was last tried. It is used only to turn Spring's settings into a client. */
+    private LettuceConnectionFactory factory;
+
+    private RedisConfiguration servers;
 
     RedisClients(RedisTarget target) {
+        this.target = target;
         LettuceClientConfiguration host = target.client();
         resources = resources(host.getClientResources());
         var builder = LettuceClientConfiguration.builder()
@@ -63,15 +66,14 @@ final class RedisClients implements AutoCloseable {
                 ssl.startTls();
             }
         }
-        candidates = target.candidates().stream()
-                .map(servers -> new LettuceConnectionFactory(servers, builder.build()))
-                .toList();
-        candidates.forEach(LettuceConnectionFactory::start);
-        client = candidates.get(0).getRequiredNativeClient();
+        configuration = builder.build();
+        servers = target.candidates().get(0);
+        factory = new LettuceConnectionFactory(servers, configuration);
+        factory.start();
     }
 
     Commands connect() {
-        if (client instanceof RedisClusterClient cluster) {
+        if (client() instanceof RedisClusterClient cluster) {
             var connection = cluster.connect(ByteArrayCodec.INSTANCE);
             // Lettuce connects to a shard for its first command, and would reject that command meanwhile.
             CompletableFuture.allOf(connection.getPartitions().stream()
@@ -84,14 +86,18 @@ final class RedisClients implements AutoCloseable {
             return new Commands(connection, connection.async());
         }
         RuntimeException failure = new RedisConnectionException("None of the listed servers is a primary.");
-        for (LettuceConnectionFactory candidate : candidates) {
-            client = candidate.getRequiredNativeClient();
+        for (RedisConfiguration candidate : target.candidates()) {
             try {
-                var connection = ((RedisClient) client).connect(ByteArrayCodec.INSTANCE);
-                if (!hasSeveralCandidates() || isPrimary(connection)) {
-                    return new Commands(connection, connection.async());
+                var connection = connectTo(candidate);
+                Reply role = looksForPrimary() ? roleOf(connection) : null;
+                if (role != null && !role.text(0).equals("master")) {
+                    connection.close();
+                    if (!target.followsReplica()) {
+                        continue;
+                    }
+                    connection = connectTo(target.at(role.text(1), (int) role.number(2)));
                 }
-                connection.close();
+                return new Commands(connection, connection.async());
             } catch (RuntimeException away) {
                 failure = away;
             }
@@ -100,32 +106,47 @@ final class RedisClients implements AutoCloseable {
     }
 
     /** If so, Lettuce's own reconnecting is not enough, because it stays with the one server. */
-    boolean hasSeveralCandidates() {
-        return candidates.size() > 1;
+    boolean looksForPrimary() {
+        return target.candidates().size() > 1 || target.followsReplica();
     }
 
     /** This is what finds a Cluster's new primary, long before the periodic refresh would. */
     void lookAtTopology() {
-        if (client instanceof RedisClusterClient cluster) {
+        if (client() instanceof RedisClusterClient cluster) {
             var unused = cluster.refreshPartitionsAsync();
         }
     }
 
     StatefulRedisPubSubConnection<String, String> connectForMessages() {
-        return client instanceof RedisClusterClient cluster
+        return client() instanceof RedisClusterClient cluster
                 ? cluster.connectPubSub()
-                : ((RedisClient) client).connectPubSub();
+                : ((RedisClient) client()).connectPubSub();
     }
 
     @Override
     public void close() {
-        candidates.forEach(LettuceConnectionFactory::destroy);
+        factory.destroy();
         resources.shutdown(0, 100, TimeUnit.MILLISECONDS).awaitUninterruptibly();
     }
 
-    private static boolean isPrimary(StatefulRedisConnection<byte[], byte[]> connection) {
+    private AbstractRedisClient client() {
+        return factory.getRequiredNativeClient();
+    }
+
+    private StatefulRedisConnection<byte[], byte[]> connectTo(RedisConfiguration server) {
+        if (!server.equals(servers)) {
+            factory.destroy();
+            servers = server;
+            factory = new LettuceConnectionFactory(server, configuration);
+            factory.start();
+        }
+        return ((RedisClient) client()).connect(ByteArrayCodec.INSTANCE);
+    }
+
+    /** "master", or else "slave" and then its primary's host and port. */
+    private static Reply roleOf(StatefulRedisConnection<byte[], byte[]> connection) {
         try {
-            return new Reply(connection.sync().role()).text(0).equals("master");
+            return new Reply(connection.sync().role());
         } catch (RuntimeException noAnswer) {
             connection.close();
             throw noAnswer;

@@ -22,6 +22,7 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -59,6 +60,8 @@ public final class RedisConnection {
     private volatile boolean foundShards;
 
     private volatile @Nullable String tooOld;
+
+    /** Whether any cache needs Redis yet. Until one does, nothing connects. */
     private volatile boolean wanted;
 
     public RedisConnection(Supplier<RedisTarget> target, Scheduler scheduler) {
@@ -66,26 +69,38 @@ public final class RedisConnection {
         this.scheduler = scheduler;
     }
 
-    /** Tries to connect, and returns the address. It throws if Redis is there but too old, and not if it is away. */
+    /** Tries to connect, and returns the address. It throws if Redis is too old or is not the host's, but not if it is away. */
     public String checkServer() {
         RedisTarget known = target.get();
         wanted = true;
-        // On another thread, so that a silent Redis holds start-up no longer than a refused connection may.
-        CompletableFuture.runAsync(this::startUnlessStopped, task -> new Thread(task, "corral-connect").start())
+        // On another thread, so that a silent Redis cannot hold start-up for long.
+        Throwable refusal = CompletableFuture.runAsync(
+                        () -> connectAndCheck(known), task -> new Thread(task, "corral-connect").start())
+                .handle((done, failure) -> failure == null ? null : failure.getCause())
                 .completeOnTimeout(null, known.connectTimeout().plus(WARM_UP).toNanos(), NANOSECONDS)
                 .join();
+        if (refusal != null) {
+            ReflectionUtils.rethrowRuntimeException(refusal);
+        }
+        return known.address();
+    }
+
+    private void connectAndCheck(RedisTarget known) {
+        startUnlessStopped();
         String refusal = tooOld;
         if (refusal != null) {
             throw new UnsupportedVersionException(refusal);
         }
-        return known.address();
+        if (known.unsure() != null) {
+            SameServerCheck.run(known, known.unsure(), commands, health.state().cause());
+        }
     }
 
     public RedisHealth health() {
         return health;
     }
 
-    /** Undoes {@link #stop}. */
+    /** Makes the first attempt to connect, if a cache needs Redis. It also undoes {@link #stop}. */
     public synchronized void start() {
         stopped = false;
         if (clients == null && wanted) {
@@ -215,7 +230,7 @@ public final class RedisConnection {
         }
         // A host that vanishes closes no connection. And after a failover behind one host name, the old primary keeps
         // ours open as a replica. Only a new connection finds the new primary.
-        if (health.foundReplica() || ((timedOut || clients.hasSeveralCandidates()) && health.isBreakerOpen())) {
+        if (health.foundReplica() || ((timedOut || clients.looksForPrimary()) && health.isBreakerOpen())) {
             disconnect();
         }
         try {

@@ -4,12 +4,15 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration.ClusterConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration.DomainSocketConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration.SentinelConfiguration;
 import org.springframework.data.redis.connection.RedisConfiguration.WithHostAndPort;
+import org.springframework.data.redis.connection.RedisConnectionFactory;
 import org.springframework.data.redis.connection.RedisNode;
+import org.springframework.data.redis.connection.RedisPassword;
 import org.springframework.data.redis.connection.RedisStandaloneConfiguration;
 import org.springframework.data.redis.connection.RedisStaticMasterReplicaConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
@@ -18,9 +21,17 @@ import org.springframework.data.redis.connection.lettuce.LettuceClientConfigurat
  * Where the host's Redis is and how to get there, with Corral's own timeouts.
  *
  * @param client the host's, whose login, TLS, resolvers and Cluster settings are used
+ * @param unsure the host's factory if Corral could not see all of its settings, for the {@link SameServerCheck}
  */
 public record RedisTarget(
-        RedisConfiguration servers, LettuceClientConfiguration client, Duration timeout, Duration connectTimeout) {
+        RedisConfiguration servers,
+        LettuceClientConfiguration client,
+        @Nullable RedisConnectionFactory unsure,
+        Duration timeout,
+        Duration connectTimeout) {
+
+    /** The setting that names a factory bean. */
+    public static final String CHOICE = "corral.redis.connection-factory";
 
     int database() {
         return RedisConfiguration.getDatabaseOrElse(servers, () -> 0);
@@ -36,14 +47,23 @@ public record RedisTarget(
             return List.of(servers);
         }
         return replicated.getNodes().stream()
-                .<RedisConfiguration>map(node -> {
-                    var one = new RedisStandaloneConfiguration(node.getHostName(), node.getPort());
-                    one.setDatabase(replicated.getDatabase());
-                    one.setUsername(replicated.getUsername());
-                    one.setPassword(replicated.getPassword());
-                    return one;
-                })
+                .map(node -> at(node.getHostName(), node.getPort()))
                 .toList();
+    }
+
+    /** Another server with the same login and database. */
+    RedisConfiguration at(String host, int port) {
+        var one = new RedisStandaloneConfiguration(host, port);
+        one.setDatabase(database());
+        one.setUsername(RedisConfiguration.getUsernameOrElse(servers, () -> null));
+        one.setPassword(RedisConfiguration.getPasswordOrElse(servers, RedisPassword::none));
+        return one;
+    }
+
+    /** With {@code read-from}, Lettuce asks the server that it is given where the primary is. */
+    boolean followsReplica() {
+        return servers instanceof RedisStandaloneConfiguration
+                && client.getReadFrom().isPresent();
     }
 
     /** For the log, so it has no password. */

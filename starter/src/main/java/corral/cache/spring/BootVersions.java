@@ -26,7 +26,7 @@ final class BootVersions implements AutoConfigurationImportFilter, EnvironmentAw
         enabled = !environment.getProperty("corral.enabled", "").strip().equalsIgnoreCase("false");
     }
 
-    /** The starter brings Boot 4's cache module. Boot 3 has the same things built in, and cannot load these. */
+    /** The starter brings Boot 4's cache module. Boot 3 has its own cache support, so it is told to skip that module. */
     @Override
     public boolean[] match(@Nullable String[] configurations, AutoConfigurationMetadata metadata) {
         String version = SpringBootVersion.getVersion();

@@ -17,8 +17,8 @@ import org.springframework.core.type.AnnotatedTypeMetadata;
 import org.springframework.util.ClassUtils;
 
 /**
- * Makes the {@code corral} health indicator. It is up while Corral serves, because an instance without Redis or its
- * source still does, and it reports without probing. It is a proxy, because Boot 3 and 4 have the same health types in
+ * Makes the {@code corral} health indicator. It stays up when Redis or a cache's source is away, because the
+ * instance still answers, and it reports without probing. It is a proxy, because Boot 3 and 4 have the same health types in
  * different packages.
  */
 final class CorralHealth implements FactoryBean<Object>, BeanFactoryAware {

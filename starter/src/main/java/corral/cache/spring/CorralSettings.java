@@ -86,34 +86,40 @@ final class CorralSettings {
         }
     }
 
+    /** For the typed API, which has no RedisCacheConfiguration. */
     CacheProperties cache(String name) {
-        return cache(name, "");
+        return cache(name, prefixInSettings());
     }
 
     /**
      * Applications that have the same key prefix for a cache hear each other's evictions. Each has its own entries,
      * because its name is a part of the source.
      *
-     * @param hostPrefix what Spring's Redis cache would put before the cache's name
+     * @param springPrefix what Spring's Redis cache would put before the cache's name
      */
-    CacheProperties cache(String name, String hostPrefix) {
+    CacheProperties cache(String name, String springPrefix) {
         List<String> own = List.of("corral.caches." + name, "corral.caches[" + name + "]");
         CacheProperties properties = read(List.of(own.get(0), own.get(1), DEFAULTS));
-        // Either may be all that keeps two environments apart on one Redis.
-        String setPrefix =
-                Objects.requireNonNullElse(CacheSettings.text(environment, "spring.cache.redis.key-prefix"), "");
-        String springPrefix = escape(hostPrefix.equals(setPrefix) ? setPrefix : setPrefix + hostPrefix);
+        String start = escape(springPrefix).replace("%3A", ":");
         String prefix = properties.keyPrefix();
         if (CacheSettings.text(environment, CacheSettings.fullName(environment, own, "key-prefix")) != null) {
-            prefix += springPrefix.isEmpty() ? "" : ":" + springPrefix;
+            prefix += start.isEmpty() ? "" : ":" + start;
         } else if (CacheSettings.text(environment, DEFAULTS + ".key-prefix") != null) {
-            prefix += ":" + springPrefix + escape(name);
+            prefix += ":" + start + escape(name);
         } else {
-            prefix = springPrefix + prefix + ":" + escape(name);
+            prefix = start + prefix + ":" + escape(name);
         }
-        String source =
-                escape(applicationName()) + (properties.source().equals("default") ? "" : ":" + properties.source());
+        // Spring ignores the prefix in its settings if the host has a RedisCacheConfiguration bean. Two environments
+        // that
+        // differ only in that setting must still not share entries.
+        String ignoredPrefix = springPrefix.equals(prefixInSettings()) ? "" : prefixInSettings();
+        String source = escape(ignoredPrefix + applicationName())
+                + (properties.source().equals("default") ? "" : ":" + properties.source());
         return CacheSettings.with(properties, Map.of("key-prefix", prefix, "source", source));
+    }
+
+    private String prefixInSettings() {
+        return Objects.requireNonNullElse(CacheSettings.text(environment, "spring.cache.redis.key-prefix"), "");
     }
 
     private String applicationName() {

@@ -34,8 +34,7 @@ final class NativeHints implements RuntimeHintsRegistrar {
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
         ReflectionHints reflection = hints.reflection();
         hints.resources().registerPattern("corral/cache/redis/scripts/*.lua");
-        BindableRuntimeHintsRegistrar.forTypes(CacheProperties.class, HostRedis.Address.class)
-                .registerHints(hints);
+        BindableRuntimeHintsRegistrar.forTypes(CacheProperties.class).registerHints(hints);
         new BindingReflectionHintsRegistrar()
                 .registerReflectionHints(
                         reflection,
@@ -45,6 +44,9 @@ final class NativeHints implements RuntimeHintsRegistrar {
                         CacheOperations.Key.class);
         Stream.of(
                         SimpleKey.class,
+                        HostRedis.Injection.class,
+                        ClassUtils.resolveClassName(
+                                "org.springframework.data.redis.cache.DefaultRedisCacheWriter", classLoader),
                         RedisCacheManager.class,
                         LettuceConnectionFactory.class,
                         ClassUtils.resolveClassName(
@@ -63,6 +65,11 @@ final class NativeHints implements RuntimeHintsRegistrar {
             reflection.registerType(type, INVOKE_DECLARED_CONSTRUCTORS);
             ReflectionUtils.doWithFields(type, reflection::registerField);
         }
+        BootsAddress.INTERFACES.stream()
+                .filter(name -> ClassUtils.isPresent(name, classLoader))
+                .map(name -> ClassUtils.resolveClassName(name, classLoader))
+                .flatMap(details -> Stream.concat(Stream.of(details), Stream.of(details.getDeclaredClasses())))
+                .forEach(type -> reflection.registerType(type, INVOKE_PUBLIC_METHODS));
         String health = CorralHealth.PACKAGE;
         if (health != null) {
             hints.proxies().registerJdkProxy(TypeReference.of(health + ".HealthIndicator"));

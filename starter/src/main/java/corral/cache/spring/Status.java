@@ -5,17 +5,20 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.beans.factory.ObjectProvider;
-import org.springframework.beans.factory.SmartInitializingSingleton;
+import org.springframework.context.SmartLifecycle;
 
 /** Says at start-up what Corral serves, and where its Redis is. A Redis that is unknown or too old stops start-up. */
-public final class Status implements SmartInitializingSingleton {
+public final class Status implements SmartLifecycle {
 
-    /** There is one if the host has {@code @EnableCaching}. */
+    /** The cache annotations of a host that has {@code @EnableCaching}. */
     public interface Annotations {
 
-        /** Opens the caches that the host has named. Returns why Corral does not serve the annotations, or null. */
+        /** Null if Corral serves them. */
         @Nullable
-        String start();
+        String whyNotServed();
+
+        /** Opens those under {@code spring.cache.cache-names}, and those that a customizer names. */
+        void openNamedCaches();
     }
 
     private static final Logger log = LoggerFactory.getLogger(Status.class);
@@ -23,6 +26,7 @@ public final class Status implements SmartInitializingSingleton {
     private final ObjectProvider<Annotations> annotations;
     private final Caches caches;
     private final RedisConnection redis;
+    private volatile boolean hasReported;
     private volatile @Nullable String notServing;
 
     Status(ObjectProvider<Annotations> annotations, Caches caches, RedisConnection redis) {
@@ -31,15 +35,32 @@ public final class Status implements SmartInitializingSingleton {
         this.redis = redis;
     }
 
+    /** It reports once, and so stays running through a pause. */
     @Override
-    public void afterSingletonsInstantiated() {
+    public boolean isRunning() {
+        return hasReported;
+    }
+
+    @Override
+    public void stop() {}
+
+    /** After the host's connection factory has started, and before its web server and listeners do. */
+    @Override
+    public int getPhase() {
+        return 100;
+    }
+
+    @Override
+    public void start() {
+        hasReported = true;
         Annotations enabled = annotations.getIfAvailable();
-        String reason = enabled == null ? null : enabled.start();
+        String reason = enabled == null ? null : enabled.whyNotServed();
         if (reason != null) {
             notServing = "Corral is not serving the cache annotations, because " + reason;
             log.warn("{}", notServing);
         }
         if (enabled != null && reason == null) {
+            enabled.openNamedCaches();
             log.info("Corral serves the cache annotations, with Redis at {}", redis.checkServer());
         } else if (!caches.names().isEmpty()) {
             log.info("Corral serves the caches {}, with Redis at {}", caches.names(), redis.checkServer());

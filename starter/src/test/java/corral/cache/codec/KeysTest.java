@@ -31,9 +31,12 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.context.i18n.LocaleContextHolder;
+import org.springframework.core.style.ToStringCreator;
 import org.springframework.data.domain.PageRequest;
 import org.springframework.data.domain.Pageable;
 import org.springframework.data.domain.Sort;
@@ -176,7 +179,89 @@ class KeysTest {
 
         @Override
         public int hashCode() {
-            return month.hashCode();
+            return Objects.hashCode(month);
+        }
+    }
+
+    /** Its toString shows its identity hash. */
+    static final class Styled {
+        final long id;
+        int hash;
+
+        Styled(long id) {
+            this.id = id;
+        }
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Styled that && id == that.id;
+        }
+
+        @Override
+        public int hashCode() {
+            hash = Long.hashCode(id);
+            return hash;
+        }
+
+        @Override
+        public String toString() {
+            return new ToStringCreator(this).append("id", id).toString();
+        }
+    }
+
+    record Moment(long millis) {
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Moment that && millis / 1000 == that.millis / 1000;
+        }
+
+        @Override
+        public int hashCode() {
+            return 1;
+        }
+    }
+
+    record Tag(String name) {
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Tag that && String.CASE_INSENSITIVE_ORDER.compare(name, that.name) == 0;
+        }
+
+        @Override
+        public int hashCode() {
+            return 1;
+        }
+    }
+
+    static class Animal {
+        final long id = 1;
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Animal that && id == that.id;
+        }
+
+        @Override
+        public int hashCode() {
+            return 1;
+        }
+
+        @Override
+        public String toString() {
+            return getClass().getSimpleName() + id;
+        }
+    }
+
+    static final class Query {
+        final int page;
+
+        Query(int page) {
+            this.page = page;
+        }
+
+        @Override
+        public String toString() {
+            return "a query";
         }
     }
 
@@ -211,6 +296,19 @@ class KeysTest {
         for (Object key : List.of(slot, new SimpleKey(slot, 1), new Pair(slot, new int[] {1}))) {
             assertThat(keyOf(key).toString()).contains("MAY").doesNotContain(Integer.toHexString(slot.hashCode()));
         }
+    }
+
+    @Test
+    void whatStandsBesideAPartWithNoToStringIsStillPrintedAsSpringPrintsIt() {
+        Slot slot = new Slot(Month.MAY);
+        assertThat(keyOf(new SimpleKey(1L, slot)).text())
+                .isEqualTo(keyOf(new SimpleKey(1, slot)).text());
+    }
+
+    @Test
+    @Timeout(value = 20, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
+    void aLongTextBesideAHashTakesNoQuadraticTime() {
+        assertThat(keyOf(new Pair("a".repeat(1_000_000), new byte[1])).text()).startsWith("sha256:");
     }
 
     @Test
@@ -302,6 +400,12 @@ class KeysTest {
                 new SimpleKey(ByteBuffer.wrap(new byte[] {1}), 1),
                 new SimpleKey(ByteBuffer.wrap(new byte[] {2}), 1),
                 new Date(1),
+                new Query(1),
+                new Query(2),
+                new Styled(1),
+                new Styled(2),
+                Pattern.compile("a"),
+                Pattern.compile("a", Pattern.DOTALL),
                 LocalDateTime.of(2026, 1, 1, 0, 0, 1),
                 LocalDateTime.of(2026, 1, 1, 0, 0, 2),
                 new File("a"),
@@ -324,6 +428,10 @@ class KeysTest {
         assertAgree(new Pair(new Filter("a", 1), Month.MAY), new Pair(new Filter("a", 1), Month.MAY));
         assertAgree(new ById(1, "a"), new ById(1, null));
         assertAgree(new Slot(Month.MAY), new Slot(Month.MAY));
+        assertAgree(new Styled(0), new Styled(0));
+        assertAgree(new SimpleKey(1, new Slot(null)), new SimpleKey(1, new Slot(null)));
+        assertAgree(PageRequest.of(1, 2, Sort.by("a")), PageRequest.of(1, 2, Sort.by(List.of(Sort.Order.asc("a")))));
+        assertAgree(Pageable.unpaged(), Pageable.unpaged(Sort.unsorted()));
         assertAgree(new File("a"), new File("a"));
         assertAgree(Path.of("a", "b"), Path.of("a/b"));
     }
@@ -338,6 +446,9 @@ class KeysTest {
                 URI.create("s://host/%AA"),
                 new Customer("ann", "1"),
                 new PagedCustomer(0),
+                new Moment(1),
+                new Tag("a"),
+                new Animal(),
                 new Holder(new ById(1, "a")));
 
         assertThat(keys).allMatch(Trips::clears);

@@ -40,7 +40,7 @@ final class Trips {
     }
 
     static boolean clears(Object key) {
-        return KEYS.of("", key).printsUnreliably() != null;
+        return KEYS.of("", key).partThatPrintsUnreliably() != null;
     }
 
     static Codec<Object> newCodec() {

@@ -434,6 +434,17 @@ class ValuesTest {
     }
 
     @Test
+    void aCollectionIsSharedWithItsViews() {
+        List<String> lines = new LinkedList<>();
+        List<List<String>> copy =
+                copy(List.of(Collections.unmodifiableList(lines), Collections.synchronizedList(lines), lines));
+
+        copy.get(2).add("tea");
+
+        assertThat(copy).containsOnly(List.of("tea"));
+    }
+
+    @Test
     void aLinkedHashMapKeepsItsKindOfOrder() {
         for (boolean byAccess : List.of(true, false)) {
             Map<Integer, Integer> map = new LinkedHashMap<>(4, 0.75f, byAccess);

@@ -7,6 +7,7 @@ import com.google.common.collect.ImmutableList;
 import com.google.protobuf.Timestamp;
 import corral.host.Hosts.Host;
 import corral.stranger.Address;
+import corral.support.Ports;
 import java.io.FileNotFoundException;
 import java.net.MalformedURLException;
 import java.net.URI;
@@ -18,6 +19,7 @@ import java.util.function.Supplier;
 import javax.cache.annotation.CacheResult;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.springframework.boot.data.redis.autoconfigure.JedisClientConfigurationBuilderCustomizer;
 import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -95,6 +97,25 @@ class LibraryTypesTest {
         ServerTest.assertShare(host.get(), host.get());
 
         assertThat(Hosts.<Long>ask(6379, redis -> redis.dbsize())).isZero();
+    }
+
+    @Test
+    @SuppressWarnings("deprecation")
+    void jedisStartsWithPlainTlsAndIsRefusedIfItsLoginCannotBeSeen() {
+        String jedis = "spring.data.redis.client-type=jedis";
+        assertThat(hosts.start(jedis, "spring.data.redis.ssl.enabled=true", "spring.data.redis.port=" + Ports.free())
+                        .read("key", 1))
+                .isEqualTo(1);
+
+        JedisClientConfigurationBuilderCustomizer login =
+                builder -> builder.customize(client -> client.password("secret"));
+        assertThatThrownBy(() -> hosts.start(
+                        context -> context.registerBean(JedisClientConfigurationBuilderCustomizer.class, () -> login),
+                        jedis,
+                        "spring.data.redis.port="
+                                + hosts.server("requirepass secret").port()))
+                .rootCause()
+                .hasMessageContaining("logs in to Redis in a way that Corral cannot see");
     }
 
     /** K4. */

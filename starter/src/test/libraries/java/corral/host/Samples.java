@@ -104,7 +104,7 @@ final class Samples {
     /** It has only a toString. */
     static final class Search {
         final String text = "tea";
-        final long requestId = System.nanoTime();
+        final transient long requestId = System.nanoTime();
 
         @Override
         public String toString() {

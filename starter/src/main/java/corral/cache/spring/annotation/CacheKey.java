@@ -24,7 +24,7 @@ record CacheKey(
     /** Returns null for a key under which nothing can be cached. */
     static @Nullable CacheKey of(NamedCache cache, Object given, @Nullable Operation operation) {
         String prefix = cache.rules.computedPrefix();
-        Keys.Named named = cache.nameOf(prefix, given);
+        Keys.Name named = cache.nameOf(prefix, given);
         return named == null ? null : new CacheKey(cache, given, prefix, named.key(), operation);
     }
 
@@ -56,7 +56,7 @@ record CacheKey(
     /** False if the arguments have changed, or the key reads a tenant or a language that this thread does not have. */
     boolean isThisThreadsKey() {
         try {
-            Keys.Named now = cache.nameOf(prefix, operation == null ? given : operation.key());
+            Keys.Name now = cache.nameOf(prefix, operation == null ? given : operation.key());
             return now != null && key.equals(now.key());
         } catch (RuntimeException needsTheCallersThread) {
             return false;

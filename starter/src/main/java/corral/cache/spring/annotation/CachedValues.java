@@ -14,14 +14,15 @@ import org.springframework.data.redis.util.ByteUtils;
  * The codec of a cache that annotations use. A value is written by the host's serializer if it has one, and otherwise by
  * Corral's codec. Before it come a byte that says which, and the arguments of its declared type.
  */
-record CachedValues(Codec<Object> corrals, @Nullable SerializationPair<Object> hosts) implements Codec<Object> {
+record CachedValues(Codec<Object> ownCodec, @Nullable SerializationPair<Object> hostSerializer)
+        implements Codec<Object> {
 
     private static final int HEAD = 1 + Long.BYTES;
 
     @Override
     public byte[] encode(Object cached) {
         Object value = valueIn(cached);
-        byte[] bytes = hosts == null ? corrals.encode(value) : writeWith(hosts, value);
+        byte[] bytes = hostSerializer == null ? ownCodec.encode(value) : writeWith(hostSerializer, value);
         return ByteBuffer.allocate(HEAD + bytes.length)
                 .put(writer())
                 .putLong(cached instanceof Typed typed ? typed.arguments() : 0)
@@ -37,22 +38,22 @@ record CachedValues(Codec<Object> corrals, @Nullable SerializationPair<Object> h
         }
         long arguments = head.getLong();
         byte[] rest = Arrays.copyOfRange(bytes, HEAD, bytes.length);
-        Object value = hosts == null ? corrals.decode(rest) : readWith(hosts, rest);
+        Object value = hostSerializer == null ? ownCodec.decode(rest) : readWith(hostSerializer, rest);
         return arguments == 0 ? value : new Typed(arguments, value);
     }
 
     @Override
     public boolean isImmutable(Object cached) {
-        return corrals.isImmutable(valueIn(cached));
+        return ownCodec.isImmutable(valueIn(cached));
     }
 
     @Override
     public long weigh(Object cached, byte[] encoded) {
-        return corrals.weigh(valueIn(cached), encoded);
+        return ownCodec.weigh(valueIn(cached), encoded);
     }
 
     private byte writer() {
-        return (byte) (hosts == null ? 'c' : 'h');
+        return (byte) (hostSerializer == null ? 'c' : 'h');
     }
 
     private static Object valueIn(Object cached) {

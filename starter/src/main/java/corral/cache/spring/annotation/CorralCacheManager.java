@@ -15,9 +15,9 @@ import org.springframework.data.redis.cache.RedisCacheManager;
 
 /**
  * Makes a cache for each name that the annotations use, when it is first used. It is a RedisCacheManager so that a host
- * which injects Spring Boot's manager by that type still starts.
+ * which injects Spring Boot's manager by that type still starts, and it is not final so that an aspect can advise it.
  */
-final class CorralCacheManager extends RedisCacheManager {
+class CorralCacheManager extends RedisCacheManager {
 
     private final List<String> initialNames;
     private final Function<String, NamedCache> make;

@@ -73,7 +73,6 @@ public final class CorralCachingAutoConfiguration {
         }
     }
 
-    /** Boot has by now weighed the host's own manager, {@code spring.cache.type} and the other providers. */
     static final class BootChoseRedis extends SpringBootCondition implements ConfigurationCondition {
 
         @Override
@@ -83,10 +82,9 @@ public final class CorralCachingAutoConfiguration {
 
         @Override
         public ConditionOutcome getMatchOutcome(ConditionContext context, AnnotatedTypeMetadata metadata) {
-            String maker = HostBeans.madeByBoot(Objects.requireNonNull(context.getBeanFactory()), ManagerSwap.BEAN)
-                    .orElse("the application");
+            boolean chosen = HostBeans.bootChoseRedisCache(Objects.requireNonNull(context.getBeanFactory()));
             return new ConditionOutcome(
-                    maker.endsWith(".RedisCacheConfiguration"), "the cache manager is made by " + maker);
+                    chosen, chosen ? "Boot chose its Redis cache" : "Boot did not choose its Redis cache");
         }
     }
 }

@@ -30,8 +30,8 @@ final class EvictingCache extends NoOpCache {
     public void evict(Object key) {
         Key text;
         try {
-            Keys.Named named = keys.of("", key);
-            text = named.printsUnreliably() == null ? Key.of(named.key().text()) : null;
+            Keys.Name named = keys.of("", key);
+            text = named.partThatPrintsUnreliably() == null ? Key.of(named.key().text()) : null;
         } catch (IllegalArgumentException cannotBeAKey) {
             text = null;
         }

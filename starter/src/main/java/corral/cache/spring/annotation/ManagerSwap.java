@@ -4,6 +4,7 @@ import corral.cache.codec.Keys;
 import corral.cache.codec.ObjectCodecs;
 import corral.cache.internal.Engine;
 import corral.cache.spring.Caches;
+import corral.cache.spring.HostBeans;
 import corral.cache.spring.HostRedis;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -18,9 +19,6 @@ import org.springframework.data.redis.cache.RedisCacheManager;
  * Corral's in its place. Boot's is kept only to be asked for those settings.
  */
 final class ManagerSwap implements InstantiationAwareBeanPostProcessor, PriorityOrdered {
-
-    /** The name that Spring Boot gives its manager. */
-    static final String BEAN = "cacheManager";
 
     private final ConfigurableListableBeanFactory beans;
     private final Environment environment;
@@ -37,15 +35,15 @@ final class ManagerSwap implements InstantiationAwareBeanPostProcessor, Priority
 
     @Override
     public @Nullable Object postProcessBeforeInstantiation(Class<?> type, String name) {
-        if (name.equals(BEAN)) {
-            new HostRedis(beans, environment).offerFactoryToBoot();
+        if (name.equals(HostBeans.CACHE_MANAGER)) {
+            new HostRedis(beans, environment).settleWhichFactory();
         }
         return null;
     }
 
     @Override
     public Object postProcessAfterInitialization(Object bean, String name) {
-        if (!name.equals(BEAN) || !(bean instanceof RedisCacheManager springs)) {
+        if (!name.equals(HostBeans.CACHE_MANAGER) || !(bean instanceof RedisCacheManager springs)) {
             return bean;
         }
         Caches caches = beans.getBean(Caches.class);

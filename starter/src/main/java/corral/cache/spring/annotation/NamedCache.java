@@ -50,10 +50,10 @@ final class NamedCache {
     }
 
     /** Returns null, and counts it, for a key under which nothing can be cached. */
-    Keys.@Nullable Named nameOf(String prefix, Object key) {
+    Keys.@Nullable Name nameOf(String prefix, Object key) {
         try {
-            Keys.Named named = keys.of(prefix, key);
-            Class<?> part = named.knownByIdentity();
+            Keys.Name named = keys.of(prefix, key);
+            Class<?> part = named.partKnownByIdentity();
             if (part != null) {
                 engine.warnings()
                         .oncePerCause(
@@ -72,7 +72,7 @@ final class NamedCache {
     /** The key as the engine knows it, under the prefix that the host gives this thread. */
     @Nullable
     Key keyOf(Object key) {
-        Keys.Named named = nameOf(rules.computedPrefix(), key);
+        Keys.Name named = nameOf(rules.computedPrefix(), key);
         return named == null ? null : named.key();
     }
 
@@ -88,8 +88,8 @@ final class NamedCache {
 
     /** What evicts the key and all that equal it. If they cannot all be named, that is a clear. */
     Write evictionOf(Object key) {
-        Keys.Named named = nameOf(rules.computedPrefix(), key);
-        Class<?> part = named == null ? null : named.printsUnreliably();
+        Keys.Name named = nameOf(rules.computedPrefix(), key);
+        Class<?> part = named == null ? null : named.partThatPrintsUnreliably();
         if (part != null) {
             engine.warnings()
                     .oncePerCause(

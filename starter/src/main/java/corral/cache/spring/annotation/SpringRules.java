@@ -1,5 +1,7 @@
 package corral.cache.spring.annotation;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import corral.cache.codec.Keys;
 import java.time.Duration;
 import java.util.Arrays;
@@ -10,7 +12,6 @@ import org.springframework.data.redis.cache.FixedDurationTtlFunction;
 import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheWriter;
-import org.springframework.data.redis.serializer.JdkSerializationRedisSerializer;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
 import org.springframework.data.redis.serializer.RedisSerializer;
 import org.springframework.data.redis.util.ByteUtils;
@@ -23,6 +24,7 @@ final class SpringRules extends RedisCache {
 
     private final RedisCacheConfiguration configuration;
     private final boolean computesPrefix;
+    private final boolean serializesKeys;
 
     SpringRules(String name, RedisCacheWriter writer, RedisCacheConfiguration configuration) {
         super(name, writer, configuration);
@@ -30,6 +32,7 @@ final class SpringRules extends RedisCache {
         // Spring's own functions are lambdas of that interface, and give the same prefix on every call.
         this.computesPrefix = configuration.usePrefix()
                 && !configuration.getKeyPrefix().getClass().getName().startsWith(CacheKeyPrefix.class.getName() + "$");
+        this.serializesKeys = !isWrittenBy(configuration.getKeySerializationPair(), RedisSerializer.string());
     }
 
     Keys keys() {
@@ -44,25 +47,30 @@ final class SpringRules extends RedisCache {
         return prefix.substring(0, Math.max(0, prefix.length() - usualPrefix().length()));
     }
 
-    /** What a function of the host's gives now, which may name the tenant of this thread. Empty if it has none. */
+    /**
+     * What the host's own code puts before a key now, which may name the tenant of this thread. That code is a prefix
+     * function or a key serializer. Empty if it has neither.
+     */
     String computedPrefix() {
         String prefix = computesPrefix ? configuration.getKeyPrefixFor(getName()) : "";
-        return prefix.isEmpty() || prefix.equals(usualPrefix()) ? "" : prefix;
+        prefix = prefix.isEmpty() || prefix.equals(usualPrefix()) ? "" : prefix;
+        return serializesKeys ? new String(serializeCacheKey(prefix + ":"), ISO_8859_1) : prefix;
     }
 
-    /** Null if it is plain Java serialization, which Corral's codec covers, and without building just any class. */
+    /** Null if it is plain Java serialization. Corral's codec stores all that that does, and reads only allowed classes. */
     @Nullable
     SerializationPair<Object> ownSerializer() {
         SerializationPair<Object> pair = configuration.getValueSerializationPair();
+        return isWrittenBy(pair, RedisSerializer.java()) ? null : pair;
+    }
+
+    /** One class of serializer can be set up to write in several ways, so the two are also given the same text to write. */
+    private static boolean isWrittenBy(SerializationPair<? super String> pair, RedisSerializer<? super String> usual) {
         DirectFieldAccessor writer = new DirectFieldAccessor(pair.getWriter());
         Object serializer = writer.isReadableProperty("serializer") ? writer.getPropertyValue("serializer") : null;
-        // That class can be given other converters than the JDK's, which a sample shows.
-        boolean isJava = serializer != null
-                && serializer.getClass() == JdkSerializationRedisSerializer.class
-                && Arrays.equals(
-                        ByteUtils.getBytes(pair.write("sample")),
-                        RedisSerializer.java().serialize("sample"));
-        return isJava ? null : pair;
+        return serializer != null
+                && serializer.getClass() == usual.getClass()
+                && Arrays.equals(ByteUtils.getBytes(pair.write("sample")), usual.serialize("sample"));
     }
 
     /** Null if it has none, or a function gives each value its own. */

@@ -16,7 +16,8 @@ import org.springframework.util.ClassUtils;
 /**
  * What a method's cached value must be. An entry may be of another type, if a deploy has changed the method.
  *
- * @param arguments a hash of the type's arguments, such as the Long and Product of a Map; 0 if any will do
+ * @param arguments a hash of the type's arguments, such as the Long and Product of a Map; 0 if it has none
+ * @param takesAnyArguments whether they are all Object or a wildcard
  * @param mapKey null unless it is a map
  * @param element of a collection, a page or a map's values; null if it has none, or any will do
  */
@@ -24,20 +25,27 @@ record ValueType(
         Class<?> type,
         boolean nullable,
         long arguments,
+        boolean takesAnyArguments,
         @Nullable ValueType mapKey,
         @Nullable ValueType element) {
 
     /** How a generic value is cached, because an object does not show its type's arguments. */
     record Typed(long arguments, Object value) {}
 
-    static final ValueType ANY = new ValueType(Object.class, true, 0, null, null);
+    static final ValueType ANY = new ValueType(Object.class, true, 0, true, null, null);
 
     private static final int DEEPEST = 4;
 
     static ValueType of(ResolvableType returned, @Nullable AsyncType async) {
         if (async != null && async.hasMany()) {
             // Its elements are cached as a list.
-            return new ValueType(Object.class, true, hashOfArguments(returned), null, of(returned.getGeneric(), 1));
+            return new ValueType(
+                    Object.class,
+                    true,
+                    hashOfArguments(returned),
+                    takesAnyArguments(returned),
+                    null,
+                    of(returned.getGeneric(), 1));
         }
         return of(async != null || returned.toClass() == Optional.class ? returned.getGeneric() : returned, 0);
     }
@@ -60,24 +68,39 @@ record ValueType(
                 ClassUtils.resolvePrimitiveIfNecessary(type),
                 !type.isPrimitive(),
                 hashOfArguments(declared),
+                takesAnyArguments(declared),
                 isMap ? of(declared.asMap().getGeneric(0), depth + 1) : null,
                 element.toClass() == Object.class ? null : of(element, depth + 1));
     }
 
     /** The type itself is left out, so that a List of products can be read where an ArrayList of them was put. */
     private static long hashOfArguments(ResolvableType declared) {
-        ResolvableType innermost = declared;
-        while (innermost.isArray()) {
-            innermost = innermost.getComponentType();
+        ResolvableType generic = innermost(declared);
+        // A class that extends Reply<Summary> counts as one.
+        while (!generic.hasGenerics()
+                && generic.resolve() != null
+                && !generic.toClass().isEnum()) {
+            generic = generic.getSuperType();
         }
-        return Stream.of(innermost.getGenerics()).allMatch(argument -> argument.toClass() == Object.class)
-                ? 0
-                : ByteBuffer.wrap(Key.sha256(argumentsOf(innermost, 0))).getLong();
+        return generic.hasGenerics()
+                ? ByteBuffer.wrap(Key.sha256(argumentsOf(generic, 0))).getLong()
+                : 0;
+    }
+
+    private static boolean takesAnyArguments(ResolvableType declared) {
+        return Stream.of(innermost(declared).getGenerics()).allMatch(argument -> argument.toClass() == Object.class);
+    }
+
+    private static ResolvableType innermost(ResolvableType declared) {
+        return declared.isArray() ? innermost(declared.getComponentType()) : declared;
     }
 
     private static String argumentsOf(ResolvableType declared, int depth) {
         // A type may be bounded by itself, as Enum is.
-        return Stream.of(depth > 2 * DEEPEST ? new ResolvableType[0] : declared.getGenerics())
+        return Stream.of(
+                        depth > 2 * DEEPEST
+                                ? new ResolvableType[0]
+                                : innermost(declared).getGenerics())
                 .map(argument -> argument.toClass().getName() + argumentsOf(argument, depth + 1))
                 .collect(Collectors.joining(",", "<", ">"));
     }
@@ -91,7 +114,7 @@ record ValueType(
     /** A value that was put without a declared type is judged by its first element only, so that a hit stays cheap. */
     boolean fits(@Nullable Object cached) {
         if (cached instanceof Typed typed) {
-            return (arguments == 0 || arguments == typed.arguments()) && fits(typed.value());
+            return (takesAnyArguments || arguments == typed.arguments()) && fits(typed.value());
         } else if (cached == null || !type.isInstance(cached)) {
             return cached == null && nullable;
         }

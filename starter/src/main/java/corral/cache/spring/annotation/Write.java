@@ -26,7 +26,7 @@ record Write(Engine<?> cache, @Nullable Key key, @Nullable Put put, boolean clea
         CHANGE,
         /** It follows a miss in a read-only transaction, and is stored as a load's result is. */
         FILL,
-        /** It follows a miss in a transaction that may write. It is a change only if the cache has another value. */
+        /** It follows a miss in a transaction that may write. It is a change, unless the cache has that value by then. */
         FILL_OR_CHANGE
     }
 

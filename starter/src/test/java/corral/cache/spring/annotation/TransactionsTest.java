@@ -300,11 +300,11 @@ class TransactionsTest {
     }
 
     @Test
-    void aPutThatFollowsAMissStillReplacesADifferentValue() {
+    void overlappingTransactionsThatMissAndPutDifferentValuesKeepNeither() {
         inOverlappingTransactions(false, 100, 200);
 
-        assertThat(fleet.a.cache("things").get(id, Integer.class)).isEqualTo(200);
-        Eventually.until(() -> fleet.b.cache("things").get(id, Integer.class) == 200);
+        assertThat(fleet.a.cache("things").get(id)).isNull();
+        Eventually.until(() -> fleet.b.cache("things").get(id) == null);
     }
 
     private void inOverlappingTransactions(boolean readOnly, int firstToCommit, int second) {

@@ -170,6 +170,21 @@ class ValuesAndKeysTest {
                 .containsExactlyElementsOf(numbers);
     }
 
+    @Test
+    @SuppressWarnings("UnnecessaryStringBuilder")
+    void aPutAfterAMissInATransactionReachesTheKeysThatPrintAlike() {
+        StringBuilder alike = new StringBuilder(id);
+        here.thing(alike, () -> "old");
+
+        fleet.a.transaction().executeWithoutResult(status -> {
+            assertThat(fleet.a.cache("things").get(id)).isNull();
+            fleet.a.cache("things").put(id, "new");
+        });
+
+        assertThat(here.thing(alike, () -> "loaded again")).isEqualTo("loaded again");
+        assertThat(here.thing(id, () -> "a miss")).isEqualTo("new");
+    }
+
     /** As after a deploy that changed what the method returns. */
     @Test
     void anEntryOfAnotherTypeThanTheMethodReturnsIsAMiss() {
