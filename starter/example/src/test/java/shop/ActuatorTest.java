@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 class ActuatorTest {
 
     @Test
-    void anOperatorEvictsAKeyAndChangesATtlAndTheShopStaysUpWithoutRedis() throws Exception {
+    void anOperatorEvictsAKeyAndChangesATtl() throws Exception {
         try (Fleet fleet = new Fleet(true)) {
             Runnable read = () -> fleet.call(
                     "acme",
@@ -32,7 +32,14 @@ class ActuatorTest {
             assertThat(send(fleet, "POST", "corral/prices", "{\"ttl\": \"5m\"}"))
                     .contains("\"ttl\":\"5m\"");
             assertThat(send(fleet, "GET", "caches", "")).contains("prices");
+        }
+    }
+
+    @Test
+    void theShopStaysUpWithoutRedis() throws Exception {
+        try (Fleet fleet = new Fleet(true)) {
             fleet.stopRedis();
+
             assertThat(send(fleet, "GET", "health", "")).contains("\"corral\"").doesNotContain("DOWN");
         }
     }

@@ -14,9 +14,11 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.boot.WebApplicationType;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
+import org.springframework.boot.cache.autoconfigure.RedisCacheManagerBuilderCustomizer;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.cache.CacheManager;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.cache.RedisCacheManager;
 import org.springframework.data.redis.connection.RedisConnectionFactory;
@@ -26,7 +28,14 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
 class HealthTest {
 
     @EnableAutoConfiguration(excludeName = "org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration")
-    static class Everything {}
+    static class Everything {
+
+        /** It names Spring's Redis cache, and is no use of Redis. */
+        @Bean
+        RedisCacheManagerBuilderCustomizer statistics() {
+            return builder -> builder.enableStatistics();
+        }
+    }
 
     /** As Spring Session does, it asks for Redis only when it needs it. */
     record Sessions(ObjectProvider<RedisConnectionFactory> redis) {}

@@ -24,8 +24,9 @@ record BootRedisHealth(ConfigurableApplicationContext context) implements Applic
             List.of("healthContributorRegistry", "reactiveHealthContributorRegistry");
 
     /** The types through which code gets at Redis. */
-    private static final Pattern WAY_TO_REDIS = Pattern.compile("org\\.springframework\\.data\\.redis\\.[\\w.]*"
-            + "(ConnectionFactory|Template|Operations|Listener(s|Container)?|RepositoryFactoryBean|CacheManager)\\b");
+    private static final Pattern WAY_TO_REDIS = Pattern.compile(
+            "org\\.springframework\\.data\\.redis\\.[\\w.]*"
+                    + "(ConnectionFactory|Template|Operations|Listener(s|Container)?|RepositoryFactoryBean|CacheManager)(?![\\w$])");
 
     /** What the starter has brought. It does nothing with Redis until one of the host's beans takes it. */
     private static final Pattern IDLE = Pattern.compile(
