@@ -30,6 +30,8 @@
     <spring-boot.run.skip>true</spring-boot.run.skip>
     <surefire.failIfNoSpecifiedTests>false</surefire.failIfNoSpecifiedTests>
     <corral.servers>embedded</corral.servers>
+    <!-- CI runs these too, with -DexcludedGroups=nothing. -->
+    <excludedGroups>slow</excludedGroups>
   </properties>
 
   <dependencyManagement>

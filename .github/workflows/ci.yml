@@ -27,7 +27,7 @@ jobs:
       - run: |
           RELEASED_JAR=$(.ci/released-jar)
           export RELEASED_JAR
-          ./mvnw -B -ntp -Plint,containers,libraries verify
+          ./mvnw -B -ntp -Plint,containers,libraries -DexcludedGroups=nothing verify
       - run: .ci/example
 
   compose:

@@ -15,9 +15,11 @@ import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Three real processes behind the shipped HAProxy configuration, replaced one at a time under load. */
+@Tag("slow")
 class RollingRestartTest {
 
     @AutoClose

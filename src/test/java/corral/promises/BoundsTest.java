@@ -15,9 +15,11 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntFunction;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** An instance in a 256 MB heap levels off under 100,000 unknown regions and 50,000 invalidations. */
+@Tag("slow")
 class BoundsTest extends FleetTest {
 
     private static final int PIPELINE = 100;

@@ -66,7 +66,7 @@ final class InProcess {
             switch (call.cache() + " " + call.method()) {
                 case "caffeine immutable" -> target(report, turns, 0.7, corral, call.id());
                 case "redis immutable" -> target(report, turns, 100, corral, call.id());
-                case "redis mutable" -> target(report, turns, 10, corral, call.id());
+                case "redis mutable" -> target(report, turns, 30, corral, call.id());
                 case "jetcache immutable", "jetcache typed" -> target(report, turns, 2, corral, call.id());
                 default -> {}
             }

@@ -21,7 +21,9 @@ import java.util.SortedMap;
 import java.util.SortedSet;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,6 +42,11 @@ final class Containers {
             case "HashMap" -> new Filled(order -> new HashMap<>());
             case "LinkedHashMap" -> new Filled(byAccess -> new LinkedHashMap<>(16, 0.75f, (Boolean) byAccess));
             case "TreeMap" -> new Filled(order -> new TreeMap<>((Comparator<Object>) order));
+            case "concurrent.ConcurrentHashMap" -> new Filled(order -> new ConcurrentHashMap<>());
+            case "Collections$UnmodifiableRandomAccessList" ->
+                new Wrapper(list -> Collections.unmodifiableList((List<?>) list));
+            case "Collections$UnmodifiableSet" -> new Wrapper(set -> Collections.unmodifiableSet((Set<?>) set));
+            case "Collections$UnmodifiableMap" -> new Wrapper(map -> Collections.unmodifiableMap((Map<?, ?>) map));
             case "Optional" -> new Built(parts -> Optional.ofNullable(parts[0]));
             case "KeyValueHolder" -> new Built(parts -> Map.entry(parts[0], parts[1]));
             case "Arrays$ArrayList" -> new Built(Arrays::asList);
@@ -145,6 +152,28 @@ final class Containers {
                 });
             }
             return fill(container, parts.all());
+        }
+    }
+
+    /** An unmodifiable view is written as what is behind it, which may have a comparator, or be shared or lazy. */
+    private static final class Wrapper extends Serializer<Object> {
+
+        private final UnaryOperator<Object> wrap;
+
+        Wrapper(UnaryOperator<Object> wrap) {
+            this.wrap = wrap;
+        }
+
+        @Override
+        public void write(Kryo kryo, Output output, Object view) {
+            ((ValueKryo) kryo)
+                    .references.writeBuiltLast(
+                            view, () -> kryo.writeClassAndObject(output, JavaSerialization.behind(view)));
+        }
+
+        @Override
+        public Object read(Kryo kryo, Input input, Class<?> type) {
+            return wrap.apply(kryo.readClassAndObject(input));
         }
     }
 

@@ -18,6 +18,7 @@ import java.io.Serializable;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -64,6 +65,30 @@ final class JavaSerialization extends Serializer<Object> {
                         || Externalizable.class.isAssignableFrom(type)
                         || ReflectionUtils.findField(type, "serialPersistentFields") != null
                         || Classes.declaresMethod(type, "writeObject|readObject|writeReplace|readResolve"));
+    }
+
+    /**
+     * The collection behind an unmodifiable view, which only serialization reveals. If that collection has a writeReplace,
+     * this is its stand-in, which reads back as the collection.
+     */
+    static Object behind(Object view) {
+        List<Object> met = new ArrayList<>();
+        try (ObjectOutputStream stream = new ObjectOutputStream(OutputStream.nullOutputStream()) {
+            {
+                enableReplaceObject(true);
+            }
+
+            @Override
+            protected @Nullable Object replaceObject(Object object) {
+                met.add(object);
+                return met.size() == 1 ? object : null;
+            }
+        }) {
+            stream.writeObject(view);
+        } catch (IOException impossible) {
+            throw new UncheckedIOException(impossible);
+        }
+        return met.get(1);
     }
 
     @Override

@@ -28,6 +28,7 @@ import java.util.UUID;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.objenesis.ObjenesisHelper;
 import org.springframework.cache.interceptor.SimpleKey;
@@ -41,6 +42,19 @@ final class KeyContents {
     private record MayShowHash(Object part, String contents) {}
 
     private static final Pattern HASH = Pattern.compile("(?:@|0x)(\\p{XDigit}{1,8})\\b");
+    private static final ClassValue<Boolean> IS_ITS_TEXT = Classes.cached(type -> Classes.isScalar(type)
+            || Stream.of(File.class, Path.class, Charset.class).anyMatch(kind -> kind.isAssignableFrom(type)));
+    private static final ClassValue<Boolean> IS_CONTAINER =
+            Classes.cached(type -> type.getName().contains("$HibernateProxy")
+                    || Stream.of(Collection.class, Map.class, Map.Entry.class, Optional.class)
+                            .anyMatch(kind -> kind.isAssignableFrom(type)));
+
+    /** A SimpleKey has no getter for them. */
+    private static final Field ARGUMENTS = Classes.fields(SimpleKey.class).stream()
+            .filter(field -> field.getType() == Object[].class)
+            .findFirst()
+            .orElseThrow();
+
     private static final int MAX_DEPTH = 100;
     private static final int MAX_CHARS = 16_000_000;
 
@@ -133,18 +147,19 @@ final class KeyContents {
             text.append("null");
         } else if (part instanceof String string) {
             text.append(string.length()).append(':').append(string);
+        } else if (part instanceof Long number) {
+            text.append('L').append(number.longValue());
+        } else if (part instanceof Integer number) {
+            text.append('I').append(number.intValue());
         } else if (part instanceof Enum<?> constant) {
             text.append(constant.getDeclaringClass().getName()).append('.').append(constant.name());
-        } else if (Classes.isScalar(part.getClass())
-                || part instanceof File
-                || part instanceof Path
-                || part instanceof Charset) {
+        } else if (IS_ITS_TEXT.get(part.getClass())) {
             hasDateOrTime |= part instanceof TemporalAccessor;
             // Equal URIs may differ in the case of their scheme, host and escapes.
             partThatPrintsUnreliably = part instanceof URI ? URI.class : partThatPrintsUnreliably;
             text.append(part.getClass().getSimpleName());
             append(part instanceof Locale locale ? locale + " " + locale.toLanguageTag() : part.toString());
-        } else if (enclosing.stream().anyMatch(outer -> outer == part)) {
+        } else if (isEnclosing(part)) {
             text.append("cycle");
         } else {
             enclosing.add(part);
@@ -153,14 +168,20 @@ final class KeyContents {
         }
     }
 
+    private boolean isEnclosing(Object part) {
+        for (Object outer : enclosing) {
+            if (outer == part) {
+                return true;
+            }
+        }
+        return false;
+    }
+
     private void appendComposite(Object part) {
         Class<?> type = part.getClass();
         int start = text.length();
         if (type == SimpleKey.class) {
-            // It has no getter for its array of arguments.
-            for (Object field : Classes.partsOf(part)) {
-                appendAll("", field instanceof Object[] arguments ? Arrays.asList(arguments) : List.of());
-            }
+            appendAll("", Arrays.asList((Object[]) Objects.requireNonNull(ReflectionUtils.getField(ARGUMENTS, part))));
         } else if (type.isArray()) {
             boolean isBytes = part instanceof byte[];
             appendAll(
@@ -169,6 +190,10 @@ final class KeyContents {
                             ? List.of(HexFormat.of().formatHex((byte[]) part))
                             : Arrays.asList(ObjectUtils.toObjectArray(part)));
             hashes.add(new MayShowHash(part, text.substring(start)));
+        } else if (!IS_CONTAINER.get(type)) {
+            boolean outer = skipsInnerWorkings;
+            appendObject(part, KeyClass.of(type), start);
+            skipsInnerWorkings = outer;
         } else if (part instanceof Set<?> || part instanceof Map<?, ?>) {
             appendUnordered(
                     part instanceof Map<?, ?> map ? map.entrySet() : (Set<?>) part,
@@ -179,15 +204,10 @@ final class KeyContents {
             appendAll("entry", Arrays.asList(entry.getKey(), entry.getValue()));
         } else if (part instanceof Optional<?> optional) {
             appendAll("optional", optional.stream().toList());
-        } else if (type.getName().contains("$HibernateProxy")) {
-            // It stands for its entity, which its equals would load too.
+        } else {
+            // A Hibernate proxy stands for its entity, which its equals would load too.
             append(Classes.call(
                     Objects.requireNonNull(Classes.call(part, "getHibernateLazyInitializer")), "getImplementation"));
-        } else {
-            KeyClass kind = KeyClass.of(type);
-            boolean outer = skipsInnerWorkings;
-            appendObject(part, kind, start);
-            skipsInnerWorkings = outer;
         }
     }
 
@@ -199,7 +219,7 @@ final class KeyContents {
             partThatIgnoresFields = kind.ignoresFields() ? type : partThatIgnoresFields;
             partThatPrintsUnreliably = kind.equalsMayPrintDifferently() ? type : partThatPrintsUnreliably;
         }
-        boolean isByEquals = equalsOwner != null && !Classes.hidesState(type) && !lacksId(part, kind);
+        boolean isByEquals = equalsOwner != null && !kind.hidesState() && !lacksId(part, kind);
         String converted = isByEquals || Classes.isJdk(type) ? null : converter.apply(part);
         skipsInnerWorkings |= kind.hasToString() && !(isByEquals && kind.equalsIsPlain());
         if (isByEquals) {

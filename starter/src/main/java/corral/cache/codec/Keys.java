@@ -5,15 +5,15 @@ import java.util.HexFormat;
 import java.util.Locale;
 import java.util.UUID;
 import java.util.function.Function;
-import java.util.function.Predicate;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.SimpleKey;
 import org.springframework.context.i18n.LocaleContext;
 import org.springframework.context.i18n.LocaleContextHolder;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.convert.ConversionException;
+import org.springframework.core.convert.ConversionService;
 import org.springframework.core.convert.ConverterNotFoundException;
+import org.springframework.data.redis.cache.RedisCacheConfiguration;
 
 /**
  * Turns a key object into a {@link Key}. Its text is the one that Spring's Redis cache would give it, so {@code 1L},
@@ -33,25 +33,41 @@ public final class Keys {
             @Nullable Class<?> partThatPrintsUnreliably,
             @Nullable Class<?> partKnownByIdentity) {}
 
+    private static final String USUAL_CONVERTERS =
+            listOf(RedisCacheConfiguration.defaultCacheConfig().getConversionService());
+
     private final Function<Object, String> springText;
-    private final Predicate<Class<?>> hasConverter;
+    private final ClassValue<Boolean> hasConverter;
 
-    /** Whether the host has left the text of the commonest keys as it is, so that a hit need not ask Spring. */
-    private final boolean printsIdsPlainly;
+    /** Whether the host has added no converter, so that a hit with one of the commonest keys need not ask Spring. */
+    private final boolean hasUsualConverters;
 
-    public Keys(Function<Object, String> springText, Predicate<Class<?>> hasConverter) {
+    /** @param springText gives a key's text as Spring's Redis cache does, with these converters */
+    public Keys(Function<Object, String> springText, ConversionService converters) {
         this.springText = springText;
-        this.hasConverter = hasConverter;
-        this.printsIdsPlainly =
-                Stream.of(-1234567, -1234567891234L, new UUID(-1, -1)).allMatch(this::isPrintedPlainly);
+        this.hasConverter = Classes.cached(type -> converters.canConvert(type, String.class));
+        this.hasUsualConverters = listOf(converters).equals(USUAL_CONVERTERS);
+    }
+
+    /** A conversion service shows its converters only in its text. */
+    private static String listOf(ConversionService converters) {
+        return converters.getClass() + converters.toString().replaceAll("@\\p{XDigit}+", "");
     }
 
     /** Throws IllegalArgumentException if nothing can be cached under the key. The message never shows its contents. */
     public Name of(String prefix, Object key) {
         if (key instanceof String text) {
             return new Name(bounded(prefix, text, ""), null, null);
-        } else if (printsIdsPlainly && (key instanceof Long || key instanceof Integer || key instanceof UUID)) {
+        } else if (hasUsualConverters && (key instanceof Long || key instanceof Integer || key instanceof UUID)) {
             return new Name(bounded(prefix, key.toString(), key.getClass().getSimpleName()), null, null);
+        } else if (hasUsualConverters && key instanceof Enum<?> constant) {
+            return new Name(
+                    bounded(
+                            prefix,
+                            constant.name(),
+                            constant.getDeclaringClass().getName()),
+                    null,
+                    null);
         }
         try {
             return ofObject(prefix, key);
@@ -67,21 +83,25 @@ public final class Keys {
 
     private Name ofObject(String prefix, Object key) {
         KeyContents contents =
-                new KeyContents(key, part -> hasConverter.test(part.getClass()) ? springText.apply(part) : null);
+                new KeyContents(key, part -> hasConverter.get(part.getClass()) ? springText.apply(part) : null);
         if (contents.partKnownByIdentity == key.getClass()) {
             throw new Refusal("It has no toString, and equals only itself.");
         }
-        boolean converted = hasConverter.test(key.getClass());
-        String printed = converted || KeyClass.of(key.getClass()).hasToString() ? printedOrNull(key, contents) : null;
+        // Spring's own converter for a method's arguments is their toString.
+        boolean converted = hasConverter.get(key.getClass()) && !(hasUsualConverters && key instanceof SimpleKey);
+        String printed = converted
+                ? convertedOrNull(key, contents)
+                : KeyClass.of(key.getClass()).hasToString() ? key.toString() : null;
         String text = printed == null ? contents.text.toString() : contents.withoutHashes(printed);
-        String variant = contents.text + (contents.subclasses.isEmpty() ? "" : contents.subclasses.toString());
-        if (printed != null && contents.hasDateOrTime) {
+        String variant = contents.subclasses.isEmpty()
+                ? contents.text.toString()
+                : contents.text.toString() + contents.subclasses;
+        if (converted && printed != null && contents.hasDateOrTime) {
             variant += text;
             text = contents.withoutHashes(textInEveryLocale(key));
         }
         // A converter, or a toString that calls other code, may show a field that equals ignores.
-        boolean mayShowIgnoredField = !contents.everyToStringIsPlain
-                || (converted && !(key instanceof SimpleKey) && !Classes.isJdk(key.getClass()));
+        boolean mayShowIgnoredField = !contents.everyToStringIsPlain || (converted && !Classes.isJdk(key.getClass()));
         Class<?> unreliable = contents.partThatPrintsUnreliably == null && mayShowIgnoredField
                 ? contents.partThatIgnoresFields
                 : contents.partThatPrintsUnreliably;
@@ -89,7 +109,7 @@ public final class Keys {
     }
 
     /** Null for a container of things that Spring has no way to print. */
-    private @Nullable String printedOrNull(Object key, KeyContents contents) {
+    private @Nullable String convertedOrNull(Object key, KeyContents contents) {
         try {
             return springText.apply(key);
         } catch (ConversionException | IllegalStateException failure) {
@@ -109,14 +129,6 @@ public final class Keys {
             return springText.apply(key).replace("\u202fAM", " AM").replace("\u202fPM", " PM");
         } finally {
             LocaleContextHolder.setLocaleContext(threads);
-        }
-    }
-
-    private boolean isPrintedPlainly(Object id) {
-        try {
-            return springText.apply(id).equals(id.toString());
-        } catch (RuntimeException needsItsCallersThread) {
-            return false;
         }
     }
 

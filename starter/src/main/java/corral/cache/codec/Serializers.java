@@ -1,5 +1,7 @@
 package corral.cache.codec;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import com.esotericsoftware.kryo.Kryo;
 import com.esotericsoftware.kryo.Registration;
 import com.esotericsoftware.kryo.Serializer;
@@ -25,7 +27,7 @@ final class Serializers {
     private static final Pattern EXACT_IN_KRYO = Pattern.compile("""
             java\\.sql\\.(Date|Time)
             | java\\.time\\.(Instant|Duration|Period|Year|YearMonth|MonthDay|(Local|Offset)(Date|Time|DateTime))
-            | java\\.util\\.(ArrayList|Collections\\$Empty(List|Set|Map)|Currency|Date|Optional(Int|Long|Double))
+            | java\\.util\\.(ArrayList|Collections\\$Empty(List|Set|Map)|Currency|Date|(Regular|Jumbo)EnumSet|Optional(Int|Long|Double))
             """, Pattern.COMMENTS);
 
     private static final Map<Class<?>, Serializer<?>> NOT_DEFAULT_IN_KRYO = Map.of(
@@ -69,7 +71,9 @@ final class Serializers {
 
     @SuppressWarnings("unchecked") // Kryo's signatures are raw.
     private synchronized @Nullable Serializer<?> fromKryo(Class<?> type) {
-        if (ClassUtils.isPrimitiveOrWrapper(type) || type == String.class) {
+        if (type == String.class) {
+            return new Latin1First();
+        } else if (ClassUtils.isPrimitiveOrWrapper(type)) {
             return stock.getSerializer(type);
         } else if (type.isEnum()) {
             return new DefaultSerializers.EnumSerializer(type.asSubclass(Enum.class));
@@ -79,6 +83,33 @@ final class Serializers {
         return EXACT_IN_KRYO.matcher(type.getName()).matches()
                 ? stock.getDefaultSerializer(type)
                 : NOT_DEFAULT_IN_KRYO.get(type);
+    }
+
+    /** Copies Latin-1 text in one go, where Kryo would read it char by char. */
+    private static final class Latin1First extends Serializer<String> {
+
+        @Override
+        public void write(Kryo kryo, Output output, String text) {
+            byte[] bytes = text.getBytes(ISO_8859_1);
+            if (new String(bytes, ISO_8859_1).equals(text)) {
+                output.writeVarInt(bytes.length + 1, true);
+                output.writeBytes(bytes);
+            } else {
+                output.writeVarInt(0, true);
+                output.writeString(text);
+            }
+        }
+
+        @Override
+        public String read(Kryo kryo, Input input, Class<? extends String> type) {
+            int length = input.readVarInt(true) - 1;
+            if (length == -1) {
+                return input.readString();
+            }
+            String text = new String(input.getBuffer(), input.position(), length, ISO_8859_1);
+            input.skip(length);
+            return text;
+        }
     }
 
     /** For a serializer whose bytes begin with a length, for which it would make room without looking at it. */

@@ -18,7 +18,7 @@ final class Trips {
     private static final DefaultFormattingConversionService SPRING = (DefaultFormattingConversionService)
             RedisCacheConfiguration.defaultCacheConfig().getConversionService();
 
-    static final Keys KEYS = new Keys(new Printer()::print, type -> SPRING.canConvert(type, String.class));
+    static final Keys KEYS = new Keys(new Printer()::print, SPRING);
 
     private static final class Printer extends RedisCache {
         Printer() {

@@ -36,9 +36,7 @@ final class SpringRules extends RedisCache {
     }
 
     Keys keys() {
-        return new Keys(
-                key -> String.valueOf(convertKey(key)),
-                type -> getConversionService().canConvert(type, String.class));
+        return new Keys(key -> String.valueOf(convertKey(key)), getConversionService());
     }
 
     /** What the host puts before the cache's name in every key, such as the name of an environment. */
