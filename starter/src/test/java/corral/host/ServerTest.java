@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import static org.junit.jupiter.api.Named.named;
 
+import corral.cache.Corral;
 import corral.cache.spring.CacheOperations;
 import corral.host.Hosts.Host;
 import corral.support.Eventually;
@@ -21,6 +22,7 @@ import io.netty.channel.Channel;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
+import java.time.Duration;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -188,6 +190,10 @@ class ServerTest {
                 .hasMessageContaining(
                         "leads to another Redis than 127.0.0.1:" + hosts.redis().port());
 
+        assertThatThrownBy(() -> hosts.start(beans, "spring.data.redis.port=" + Ports.free()))
+                .rootCause()
+                .hasMessageContaining("Connection refused");
+
         // As Testcontainers and Docker Compose give it.
         DataRedisConnectionDetails details = new DataRedisConnectionDetails() {
             @Override
@@ -233,6 +239,26 @@ class ServerTest {
         String readFrom = "spring.data.redis.lettuce.read-from=replica-preferred";
 
         assertShare(hosts.start(port, readFrom), hosts.start(port, readFrom));
+    }
+
+    @Test
+    void withReadFromAnAclMayHideTheServersRole() {
+        String port = "spring.data.redis.port="
+                + hosts.server("user default on nopass ~* &* +@all -@admin").port();
+        String readFrom = "spring.data.redis.lettuce.read-from=replica-preferred";
+
+        assertShare(hosts.start(port, readFrom), hosts.start(port, readFrom));
+    }
+
+    @Test
+    void aCustomizerMayReadATypedCacheAsItIsMade() {
+        Host host = hosts.start(context -> context.registerBean(RedisCacheManagerBuilderCustomizer.class, () -> {
+            Long seconds =
+                    context.getBean(Corral.class).cache("settings", Long.class).get("ttl", key -> 60L);
+            return builder -> builder.cacheDefaults(builder.cacheDefaults().entryTtl(Duration.ofSeconds(seconds)));
+        }));
+
+        assertShare(host, hosts.start());
     }
 
     @Test

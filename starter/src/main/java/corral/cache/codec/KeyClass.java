@@ -12,9 +12,11 @@ import org.springframework.util.ClassUtils;
  * What the bytecode of one class tells about its instances as keys.
  *
  * @param equalsOwner the class that has its equals, or null if it has only Object's
- * @param compared the fields that its equals reads; if it has none, all of them
+ * @param stored its fields that are not transient
+ * @param compared the fields that its equals reads
  * @param ignoresFields whether its equals leaves a field out
- * @param equalsIsPlain see {@link MethodScan#isPlain}
+ * @param equalsIsHidden whether its equals hands the whole object to other code, so that the compared fields are a guess
+ * @param toStringIsPlain see {@link MethodScan#isPlain}
  * @param equalsMayPrintDifferently whether two equal instances may have different texts
  */
 record KeyClass(
@@ -22,9 +24,10 @@ record KeyClass(
         boolean hasToString,
         boolean isKotlinObject,
         boolean hidesState,
+        List<Field> stored,
         List<Field> compared,
         boolean ignoresFields,
-        boolean equalsIsPlain,
+        boolean equalsIsHidden,
         boolean toStringIsPlain,
         boolean equalsMayPrintDifferently) {
 
@@ -74,9 +77,12 @@ record KeyClass(
                 hasToString,
                 Classes.kotlinObject(type) != null,
                 Classes.hidesState(type),
+                open.stream()
+                        .filter(field -> !Modifier.isTransient(field.getModifiers()))
+                        .toList(),
                 compared,
                 ignoresFields,
-                compares.isPlain,
+                compares.mayUseAllFields,
                 !hasToString || prints.isPlain,
                 !isKnownToAgree && (!compares.isPlain || !compared.containsAll(prints.fields) || subclassesDiffer));
     }

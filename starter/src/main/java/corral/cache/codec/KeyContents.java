@@ -4,7 +4,6 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.github.benmanes.caffeine.cache.LoadingCache;
 import java.io.File;
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.net.URI;
 import java.net.URL;
@@ -32,13 +31,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.objenesis.ObjenesisHelper;
 import org.springframework.cache.interceptor.SimpleKey;
+import org.springframework.data.domain.Pageable;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.ReflectionUtils;
 
 /** Spells out all that a key's {@code equals} compares, so that unequal keys differ even where they print alike. */
 final class KeyContents {
 
-    /** A part whose text may show its hash, with what is to stand there instead. */
+    /** A part whose text may show its hash, with its contents, which are empty if it was left out. */
     private record MayShowHash(Object part, String contents) {}
 
     private static final Pattern HASH = Pattern.compile("(?:@|0x)(\\p{XDigit}{1,8})\\b");
@@ -129,7 +129,7 @@ final class KeyContents {
                 String name = shown.part().getClass().getName();
                 int nameAt = hash.start() - name.length();
                 out.append(printed, from, nameAt >= from && printed.startsWith(name, nameAt) ? nameAt : hash.start());
-                out.append(shown.contents());
+                out.append(shown.contents().isEmpty() ? IDENTITIES.get(shown.part()) : shown.contents());
                 from = hash.end();
             }
         } while (hash.find());
@@ -221,7 +221,7 @@ final class KeyContents {
         }
         boolean isByEquals = equalsOwner != null && !kind.hidesState() && !lacksId(part, kind);
         String converted = isByEquals || Classes.isJdk(type) ? null : converter.apply(part);
-        skipsInnerWorkings |= kind.hasToString() && !(isByEquals && kind.equalsIsPlain());
+        skipsInnerWorkings |= kind.hasToString() && (!isByEquals || kind.equalsIsHidden());
         if (isByEquals) {
             subclasses.addAll(equalsOwner == type ? List.of() : List.of(type));
             appendAll(Objects.requireNonNull(equalsOwner).getName(), valuesOf(part, kind.compared()));
@@ -231,9 +231,8 @@ final class KeyContents {
             text.append(type.getName());
         } else if (kind.hasToString()) {
             // Its fields count too, because a toString may leave one out, or run two together.
-            List<@Nullable Object> data = valuesOf(
-                    part,
-                    Classes.fields(type).stream().filter(KeyContents::holdsData).toList());
+            List<@Nullable Object> data = valuesOf(part, kind.stored());
+            data.replaceAll(value -> isFlatData(value) ? value : null);
             data.add(part.toString());
             data.add(Classes.isJdk(type) ? unprintedIn(part, kind) : null);
             appendAll(Proxy.isProxyClass(type) ? "proxy" : type.getName(), data);
@@ -265,17 +264,20 @@ final class KeyContents {
         }
     }
 
-    /** A reference to a service or a request does not. */
-    private static boolean holdsData(Field field) {
-        Class<?> type = field.getType();
-        return Classes.isOpen(field)
-                && !Modifier.isTransient(field.getModifiers())
-                && (Classes.isScalar(type)
-                        || type.isRecord()
-                        || type.isArray()
-                        || type == Date.class
-                        || Collection.class.isAssignableFrom(type)
-                        || Map.class.isAssignableFrom(type));
+    /** A scalar, a page request, or a list, array or record of scalars. Anything else may be lazy, or lead to a whole graph. */
+    private static boolean isFlatData(@Nullable Object value) {
+        if (value == null || Classes.isScalar(value.getClass()) || value instanceof Date || value instanceof Pageable) {
+            return true;
+        }
+        boolean isContainer =
+                value instanceof Record || (Classes.isJdk(value.getClass()) && IS_CONTAINER.get(value.getClass()));
+        try {
+            return (isContainer || value.getClass().isArray())
+                    && Stream.of(isContainer ? Classes.partsOf(value) : ObjectUtils.toObjectArray(value))
+                            .allMatch(part -> part == null || Classes.isScalar(part.getClass()));
+        } catch (RuntimeException wrapsALazyCollection) {
+            return false;
+        }
     }
 
     /** What one of the JDK's objects holds, and its toString may not show. A URL's hash would look its host up. */

@@ -3,6 +3,7 @@ package corral.cache.redis;
 import io.lettuce.core.AbstractRedisClient;
 import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
+import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisConnectionException;
 import io.lettuce.core.TimeoutOptions;
 import io.lettuce.core.api.StatefulConnection;
@@ -25,6 +26,7 @@ import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceClientConfiguration;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -143,10 +145,12 @@ final class RedisClients implements AutoCloseable {
         return ((RedisClient) client()).connect(ByteArrayCodec.INSTANCE);
     }
 
-    /** "master", or else "slave" and then its primary's host and port. */
-    private static Reply roleOf(StatefulRedisConnection<byte[], byte[]> connection) {
+    /** "master", or else "slave" and then its primary's host and port. Null if an ACL hides that. */
+    private static @Nullable Reply roleOf(StatefulRedisConnection<byte[], byte[]> connection) {
         try {
             return new Reply(connection.sync().role());
+        } catch (RedisCommandExecutionException refused) {
+            return null;
         } catch (RuntimeException noAnswer) {
             connection.close();
             throw noAnswer;

@@ -91,8 +91,11 @@ public final class RedisConnection {
         if (refusal != null) {
             throw new UnsupportedVersionException(refusal);
         }
-        if (known.unsure() != null) {
-            SameServerCheck.run(known, known.unsure(), commands, health.state().cause());
+        String key = known.unsure() == null ? null : SameServerCheck.writeKey(known.unsure());
+        if (key != null) {
+            // Redis may have come up only just now.
+            check();
+            SameServerCheck.findKey(key, known, commands, health.state().cause());
         }
     }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
 import corral.cache.InvalidSettingException;
+import java.util.Objects;
 import java.util.UUID;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -16,30 +17,40 @@ import org.springframework.data.redis.connection.RedisConnectionFactory;
  */
 final class SameServerCheck {
 
-    private static final Pattern LOGIN_REFUSED = Pattern.compile("NOAUTH|WRONGPASS");
+    private static final Pattern NOT_LET_IN = Pattern.compile("NOAUTH|WRONGPASS|Connection refused");
 
     private SameServerCheck() {}
+
+    /** Returns the key, or null if Redis is away or refuses it. */
+    static @Nullable String writeKey(RedisConnectionFactory hosts) {
+        org.springframework.data.redis.connection.RedisConnection connection;
+        try {
+            connection = hosts.getConnection();
+        } catch (DataAccessException away) {
+            return null;
+        } catch (RuntimeException needsItsCaller) {
+            throw refusal(hosts, "gives no connection at start-up, and may choose a server for each caller");
+        }
+        String key = "corral:probe:" + UUID.randomUUID();
+        try (connection) {
+            connection.stringCommands().pSetEx(key.getBytes(UTF_8), 10_000, new byte[0]);
+            return key;
+        } catch (RuntimeException refusedOrMocked) {
+            return null;
+        }
+    }
 
     /**
      * @param ours null if Corral could not connect
      * @param whyNot the reason for that
      */
-    static void run(
-            RedisTarget target, RedisConnectionFactory hosts, RedisClients.@Nullable Commands ours, String whyNot) {
-        String key = "corral:probe:" + UUID.randomUUID();
-        try (var connection = hosts.getConnection()) {
-            if (connection == null) {
-                // A test has mocked the factory.
-                return;
-            }
-            connection.stringCommands().pSetEx(key.getBytes(UTF_8), 10_000, new byte[0]);
-        } catch (DataAccessException away) {
-            return;
-        } catch (RuntimeException needsItsCaller) {
-            throw refusal(hosts, "gives no connection at start-up, and may choose a server for each caller");
-        }
-        if (ours == null && LOGIN_REFUSED.matcher(whyNot).find()) {
-            throw refusal(hosts, "logs in to Redis in a way that Corral cannot see");
+    static void findKey(String key, RedisTarget target, RedisClients.@Nullable Commands ours, String whyNot) {
+        RedisConnectionFactory hosts = Objects.requireNonNull(target.unsure());
+        if (ours == null && NOT_LET_IN.matcher(whyNot).find()) {
+            throw refusal(
+                    hosts,
+                    "gets into Redis in a way that Corral cannot see, and %s answers \"%s\""
+                            .formatted(target.address(), whyNot));
         }
         long found = ours == null
                 ? 1

@@ -96,9 +96,11 @@ public record HostRedis(ConfigurableListableBeanFactory beans, Environment envir
         if (chosen != null) {
             return beans.getBean(chosen, RedisConnectionFactory.class);
         }
-        // A customizer may have given Boot's manager a writer on another factory.
+        // A customizer may have given Boot's manager a writer on another factory. The manager is not made for this,
+        // because
+        // its own beans may be opening a typed cache.
         Object manager =
-                HostBeans.bootChoseRedisCache(beans) ? withoutProxy(beans.getBean(HostBeans.CACHE_MANAGER)) : null;
+                HostBeans.bootChoseRedisCache(beans) ? withoutProxy(beans.getSingleton(HostBeans.CACHE_MANAGER)) : null;
         return field(field(manager, "cacheWriter"), "connectionFactory") instanceof RedisConnectionFactory writers
                 ? writers
                 : injectedFactory();

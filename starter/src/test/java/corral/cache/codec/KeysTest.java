@@ -19,6 +19,7 @@ import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.Month;
+import java.util.AbstractList;
 import java.util.ArrayList;
 import java.util.Date;
 import java.util.List;
@@ -253,9 +254,9 @@ class KeysTest {
     }
 
     static final class Query {
-        final int page;
+        final Object page;
 
-        Query(int page) {
+        Query(Object page) {
             this.page = page;
         }
 
@@ -263,6 +264,23 @@ class KeysTest {
         public String toString() {
             return "a query";
         }
+    }
+
+    /** Its equals cannot be followed, and its toString shows the filter's hash. */
+    record Filtered(Object filter) {
+        @Override
+        public boolean equals(Object other) {
+            return isSame(this, other);
+        }
+
+        @Override
+        public int hashCode() {
+            return 1;
+        }
+    }
+
+    static boolean isSame(Filtered one, Object other) {
+        return other instanceof Filtered that && one.filter() == that.filter();
     }
 
     record Holder(ById held) {
@@ -279,6 +297,18 @@ class KeysTest {
                 .isNotEqualTo(keyOf(new Search("a", "b, c")));
         assertThat(keyOf(new Secret())).isEqualTo(keyOf(new Secret()));
         assertThat(clears(new Secret())).isFalse();
+        List<Object> lazy = new AbstractList<>() {
+            @Override
+            public Object get(int index) {
+                throw new AssertionError("It was loaded");
+            }
+
+            @Override
+            public int size() {
+                throw new AssertionError("It was loaded");
+            }
+        };
+        assertThat(keyOf(new Query(lazy))).isEqualTo(keyOf(new Query(lazy)));
     }
 
     @Test
@@ -402,6 +432,11 @@ class KeysTest {
                 new Date(1),
                 new Query(1),
                 new Query(2),
+                new Query(List.of(1)),
+                new Query(PageRequest.of(0, 1)),
+                new Query(PageRequest.of(1, 1)),
+                new Filtered(new Object()),
+                new Filtered(new Object()),
                 new Styled(1),
                 new Styled(2),
                 Pattern.compile("a"),

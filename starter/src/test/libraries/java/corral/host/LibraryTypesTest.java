@@ -115,7 +115,7 @@ class LibraryTypesTest {
                         "spring.data.redis.port="
                                 + hosts.server("requirepass secret").port()))
                 .rootCause()
-                .hasMessageContaining("logs in to Redis in a way that Corral cannot see");
+                .hasMessageContaining("gets into Redis in a way that Corral cannot see");
     }
 
     /** K4. */

@@ -12,8 +12,8 @@ import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.context.annotation.Conditional;
-import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.ConfigurationCondition;
+import org.springframework.context.annotation.Import;
 import org.springframework.context.annotation.Role;
 import org.springframework.core.env.Environment;
 import org.springframework.core.type.AnnotatedTypeMetadata;
@@ -21,6 +21,7 @@ import org.springframework.transaction.PlatformTransactionManager;
 
 /** The beans with which Corral takes the place of Spring Boot's Redis cache. */
 @Conditional(ServingBeans.BootChoseRedis.class)
+@Import(ServingBeans.WithOpenInView.class)
 final class ServingBeans {
 
     @Bean
@@ -41,7 +42,6 @@ final class ServingBeans {
         return new Transactions(scheduler, beans.getBeanProvider(PlatformTransactionManager.class));
     }
 
-    @Configuration(proxyBeanMethods = false)
     @ConditionalOnClass(name = {"jakarta.servlet.Filter", "org.springframework.orm.jpa.EntityManagerHolder"})
     static class WithOpenInView {
 

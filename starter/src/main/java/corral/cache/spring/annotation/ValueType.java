@@ -75,20 +75,25 @@ record ValueType(
 
     /** The type itself is left out, so that a List of products can be read where an ArrayList of them was put. */
     private static long hashOfArguments(ResolvableType declared) {
-        ResolvableType generic = innermost(declared);
-        // A class that extends Reply<Summary> counts as one.
-        while (!generic.hasGenerics()
-                && generic.resolve() != null
-                && !generic.toClass().isEnum()) {
-            generic = generic.getSuperType();
-        }
+        ResolvableType generic = genericOf(declared);
         return generic.hasGenerics()
                 ? ByteBuffer.wrap(Key.sha256(argumentsOf(generic, 0))).getLong()
                 : 0;
     }
 
     private static boolean takesAnyArguments(ResolvableType declared) {
-        return Stream.of(innermost(declared).getGenerics()).allMatch(argument -> argument.toClass() == Object.class);
+        return Stream.of(genericOf(declared).getGenerics()).allMatch(argument -> argument.toClass() == Object.class);
+    }
+
+    /** A class that extends {@code Reply<Summary>} counts as one. */
+    private static ResolvableType genericOf(ResolvableType declared) {
+        ResolvableType generic = innermost(declared);
+        while (!generic.hasGenerics()
+                && generic.resolve() != null
+                && !generic.toClass().isEnum()) {
+            generic = generic.getSuperType();
+        }
+        return generic;
     }
 
     private static ResolvableType innermost(ResolvableType declared) {
