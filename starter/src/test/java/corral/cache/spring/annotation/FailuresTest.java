@@ -76,6 +76,8 @@ class FailuresTest {
         for (int i = 0; i < failures; i++) {
             assertThatThrownBy(() -> here.price(id)).hasMessage("Not yet");
         }
+        // A load that throws frees its lease without waiting for Redis.
+        Eventually.until(() -> !fleet.a.engine("prices").inspect(id).leased());
         fleet.queries.reset();
 
         Runnable release = fleet.queries.hold();
