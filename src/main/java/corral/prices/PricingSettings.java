@@ -32,6 +32,7 @@ public record PricingSettings(CacheProperties cache, List<String> regions, Durat
             Map.entry("hard-ttl", "false"),
             Map.entry("stale-while-revalidate", "30s"),
             Map.entry("stale-if-error", "5m"),
+            Map.entry("ttl-without-redis", "365d"),
             Map.entry("negative-ttl", "2s"),
             Map.entry("refresh", "background"),
             Map.entry("max-concurrent-queries", "4"),

@@ -56,6 +56,8 @@ class FailoverTest {
             assertThat(catalog.queries()).isLessThan((long)
                     (2 * regions.size() * 1.3 * (time.elapsed().toSeconds() + 2)));
             Stream.of(a, b).forEach(instance -> instance.set("{\"ttl\":\"10m\"}"));
+            Eventually.until(
+                    () -> Stream.of(a, b).allMatch(each -> each.health("redis").equals("ok")));
             assertInvalidationsReach(a, b, regions, 2);
             assertInvalidationsReach(b, a, regions, 3);
             assertOneQueryServesBoth(a, b, regions.get(0), successor);
@@ -68,14 +70,15 @@ class FailoverTest {
             catalog.reprice(region, price);
             Eventually.until(() -> from.invalidate(region).status() == 204);
         }
-        regions.forEach(region -> Eventually.until(() -> to.get(region), reply -> reply.price() == price));
+        // Promise 29.
+        regions.forEach(region -> assertThat(to.get(region).price()).isEqualTo(price));
     }
 
     /** Promise 19, across every shard. */
     private void assertInvalidatingAllReaches(Service from, Service to, List<String> regions) {
         regions.forEach(region -> catalog.reprice(region, 5));
         assertThat(from.invalidate("*").status()).isEqualTo(204);
-        regions.forEach(region -> Eventually.until(() -> to.get(region), reply -> reply.price() == 5));
+        regions.forEach(region -> assertThat(to.get(region).price()).isEqualTo(5));
     }
 
     private void assertOneQueryServesBoth(Service a, Service b, String region, Node primary) {

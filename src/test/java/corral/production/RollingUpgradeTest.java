@@ -2,6 +2,7 @@ package corral.production;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Stopwatch;
 import corral.support.Child;
 import corral.support.Eventually;
 import corral.support.FleetTest;
@@ -13,6 +14,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -31,13 +33,18 @@ class RollingUpgradeTest extends FleetTest {
             String channel = number == 0 ? "corral:changes" : "corral:changes:" + number;
             long listeners = number == 0 ? fleet.size() + 2 : 2;
             Eventually.until(() -> redis.commands().pubsubNumsub(channel).get(channel) == listeners);
-            // Without its sweep, the upgraded instance can learn only from the released one's message.
-            upgraded.scheduler().stopSweeping();
 
             changePrice(1, region, released, upgraded);
             changePrice(2, region, upgraded, released);
             changePrice(3, "", released, upgraded);
             changePrice(4, "", upgraded, released);
+
+            // The released instance never acknowledges. Waiting for it would take most of a second each time.
+            Stopwatch clock = Stopwatch.createStarted();
+            IntStream.range(0, 10)
+                    .forEach(i ->
+                            assertThat(upgraded.invalidate(region).status()).isEqualTo(204));
+            assertThat(clock.elapsed()).isLessThan(Duration.ofSeconds(3));
         }
     }
 

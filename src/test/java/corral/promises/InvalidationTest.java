@@ -103,7 +103,7 @@ class InvalidationTest extends FleetTest {
     }
 
     @ParameterizedTest
-    @EnumSource(names = {"CUT", "FROZEN", "FULL", "READ_ONLY"})
+    @EnumSource(names = {"CUT", "FROZEN", "READ_ONLY"})
     void promise5TheDeleteAnswers503IfRedisCannotRecordIt(RedisFault fault) {
         warm();
         fault.strike(fleet, redis);
@@ -116,16 +116,35 @@ class InvalidationTest extends FleetTest {
     }
 
     @Test
-    void promise6OneSweepMakesUpForALostMessage() {
+    void promise34TheDeleteWorksOnAFullRedis() {
+        warm();
+        redis.fill();
+        catalog.reprice(region, 2);
+
+        assertThat(a.invalidate(region).status()).isEqualTo(204);
+
+        assertThat(fleet).allMatch(member -> member.get(region).price() == 2);
+    }
+
+    @Test
+    void promise29OnceTheDeleteHasAnsweredNoInstanceHasTheOldPrice() {
+        warm();
+        b.redis().delay(Duration.ofMillis(30));
+
+        for (int price = 2; price <= 6; price++) {
+            catalog.reprice(region, price);
+            assertThat(a.invalidate(price % 2 == 0 ? region : "").status()).isEqualTo(204);
+            assertThat(b.get(region).price()).isEqualTo(price);
+        }
+    }
+
+    @Test
+    void promise6ARenewalMakesUpForALostMessageBeforeTheDeleteAnswers() {
         warm();
         b.redis().loseMessages();
-        b.scheduler().stopSweeping();
         catalog.reprice(region, 2);
-        a.invalidate(region);
-        assertThat(a.get(region).price()).isEqualTo(2);
-        assertThat(b.get(region).price()).as("before the sweep").isEqualTo(1);
 
-        b.scheduler().sweepOnce();
+        a.invalidate(region);
 
         assertThat(b.get(region).price()).isEqualTo(2);
     }

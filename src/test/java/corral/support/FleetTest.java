@@ -54,8 +54,9 @@ public abstract class FleetTest {
             return redis.subscribers() == fleet.size();
         });
         settle();
-        redis.commands().hdel("corral:{corral}:marks", "invalidated", "marked");
+        redis.forgetTheFlush();
         for (Member member : fleet) {
+            member.scheduler().sweepOnce();
             Engines.forgetCacheWideChanges(member.instance().context().getBean(Cache.class));
             member.scheduler().reset();
         }

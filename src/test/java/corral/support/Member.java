@@ -1,5 +1,6 @@
 package corral.support;
 
+import corral.cache.Cache;
 import java.time.Duration;
 
 /** An instance with a clock of its own, and a proxy on its way to each server. */
@@ -20,6 +21,7 @@ public record Member(Instance instance, TestScheduler scheduler, TcpProxy redis,
 
     public Member start(String... arguments) {
         instance.with(arguments).start();
+        scheduler.awaitRenewalsOf(instance.context().getBean(Cache.class));
         return this;
     }
 

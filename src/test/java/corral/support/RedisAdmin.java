@@ -22,6 +22,12 @@ public final class RedisAdmin implements AutoCloseable {
               redis.call('DEL', key)
               if left > 0 then redis.call('SET', key, aged, 'PX', left) end
             end
+            for _, key in ipairs(redis.call('KEYS', '*:fence')) do
+              local aged = redis.call('GET', key):gsub('^(fence %d+ )(%d+)', function(start, micros)
+                return start .. earlier(micros)
+              end)
+              redis.call('SET', key, aged, 'KEEPTTL')
+            end
             for _, key in ipairs(redis.call('KEYS', '*:lease:*')) do
               if redis.call('GET', key) == 'failed' then redis.call('PEXPIRE', key, redis.call('PTTL', key) - ARGV[1]) end
             end
@@ -81,6 +87,13 @@ public final class RedisAdmin implements AutoCloseable {
                 .findAny()
                 .map(commands::get)
                 .orElse(null);
+    }
+
+    /** As if the last flush were long ago: an aged entry is no miss, and no write waits for forgotten members. */
+    void forgetTheFlush() {
+        commands.hdel("corral:{corral}:marks", "invalidated", "marked");
+        commands.hset("corral:{corral}:marks", "since", "0");
+        commands.hset("corral:{corral}:members", "forgotten", "0 0-0 0");
     }
 
     void age(Duration by) {

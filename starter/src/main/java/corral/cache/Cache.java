@@ -7,8 +7,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * One named cache, shared by every instance of a service. A key is any text of up to 1,024 characters.
  *
- * <p>No method fails because Redis is away. The five that change the cache apply on this instance at once, and
- * return whether Redis recorded the change. If it did not, the change is queued and reaches the fleet later.
+ * <p>Once {@link #put}, {@link #evict} or {@link #clear} has returned true, no instance that can reach Redis serves the
+ * older value. That takes two round trips, or up to a second if an instance has just died.
+ *
+ * <p>No method fails because Redis is away. The five that change the cache then apply on this instance alone, and return
+ * false. The change is queued and reaches the fleet later.
  */
 public interface Cache<V> {
 

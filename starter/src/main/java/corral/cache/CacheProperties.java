@@ -17,6 +17,7 @@ import org.springframework.util.unit.DataSize;
  * @param hardTtl Whether jitter only shortens the TTL.
  * @param staleWhileRevalidate How long past freshness a value may be served while it is refreshed.
  * @param staleIfError How long past freshness a value may be served when its source cannot answer.
+ * @param ttlWithoutRedis How long a value is served after it was last known to be current, while Redis is away.
  * @param negativeTtl How long a null is cached. If unset, as long as any other value.
  * @param refresh Whose thread runs the loader: the caller's, or one in the background.
  * @param beta How eagerly a hit refreshes before expiry. Above 1 is earlier.
@@ -44,6 +45,7 @@ public record CacheProperties(
         @DefaultValue("true") boolean hardTtl,
         @DefaultValue("0s") Duration staleWhileRevalidate,
         @DefaultValue("0s") Duration staleIfError,
+        @DefaultValue("1s") Duration ttlWithoutRedis,
         @Nullable Duration negativeTtl,
         @DefaultValue("caller") Refresh refresh,
         @DefaultValue("1.0") double beta,
@@ -78,6 +80,7 @@ public record CacheProperties(
         check("jitter", jitter, jitter >= 0 && jitter < 1, "a share from 0 to below 1");
         check("stale-while-revalidate", staleWhileRevalidate, Duration.ZERO, LONGEST);
         check("stale-if-error", staleIfError, Duration.ZERO, LONGEST);
+        check("ttl-without-redis", ttlWithoutRedis, Duration.ZERO, LONGEST);
         check("negative-ttl", negativeTtl == null ? ttl : negativeTtl, SHORTEST, LONGEST);
         check("beta", beta, beta > 0 && beta <= 100, "a number above 0, up to 100");
         checkCount("max-concurrent-queries", maxConcurrentQueries);

@@ -3,6 +3,7 @@ package corral.cache;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
 
 /** The cache's only source of time, chance and threads, so that a test can supply all three. */
 public interface Scheduler {
@@ -37,6 +38,11 @@ public interface Scheduler {
 
     /** Returns whether the future ended in time. Throws {@link UnavailableException} if interrupted. */
     boolean await(Future<?> future, Duration timeout);
+
+    /** Waits for Redis or for other instances, even if interrupted. The future ends soon by itself. */
+    default <T extends @Nullable Object> T join(CompletableFuture<T> future) {
+        return future.join();
+    }
 
     default void sleep(Duration duration) {
         await(new CompletableFuture<Void>(), duration);

@@ -3,12 +3,14 @@ package corral.host;
 import corral.support.Eventually;
 import corral.support.Ports;
 import corral.support.RedisServer;
+import corral.support.TcpProxy;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.api.sync.RedisCommands;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -52,6 +54,11 @@ final class Hosts implements AfterEachCallback, AutoCloseable {
 
         @CacheEvict(cacheNames = "things", key = "#p0")
         public void evict(Object key) {}
+
+        @CacheEvict(cacheNames = "things", key = "#p0")
+        public CompletableFuture<String> evictLater(Object key) {
+            return CompletableFuture.completedFuture("done");
+        }
 
         @CacheEvict(cacheNames = "things", allEntries = true)
         public void clear() {}
@@ -105,6 +112,28 @@ final class Hosts implements AfterEachCallback, AutoCloseable {
 
     RedisServer server(String configuration) {
         return closing(RedisServer.process(Ports.freeWithAnotherAt(10_000), configuration));
+    }
+
+    /** A way to that server which a test can break. */
+    TcpProxy proxy() {
+        return closing(new TcpProxy(redis().host(), redis().port()));
+    }
+
+    <T> T ask(Function<RedisCommands<String, String>, T> command) {
+        return ask(redis().port(), command);
+    }
+
+    /** The instances that writes wait for now. */
+    List<String> members() {
+        return ask(commands -> {
+            List<String> time = commands.time();
+            long now = Long.parseLong(time.get(0)) * 1_000_000 + Long.parseLong(time.get(1));
+            return commands.hgetall("corral:{corral}:members").entrySet().stream()
+                    .filter(member -> !member.getKey().equals("forgotten"))
+                    .filter(member -> Long.parseLong(member.getValue().split(" ", -1)[0]) > now)
+                    .map(Map.Entry::getKey)
+                    .toList();
+        });
     }
 
     <T extends AutoCloseable> T closing(T resource) {

@@ -12,10 +12,12 @@ import corral.support.Eventually;
 import corral.support.Ports;
 import corral.support.RedisServer;
 import corral.support.TcpProxy;
+import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisCredentials;
 import io.lettuce.core.RedisCredentialsProvider;
 import io.lettuce.core.RedisURI;
 import io.lettuce.core.cluster.ClusterClientOptions;
+import io.lettuce.core.pubsub.RedisPubSubAdapter;
 import io.lettuce.core.resource.NettyCustomizer;
 import io.lettuce.core.resource.SocketAddressResolver;
 import io.netty.channel.Channel;
@@ -23,6 +25,8 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.SocketAddress;
 import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
@@ -288,13 +292,23 @@ class ServerTest {
         TcpProxy proxy = proxyTo(hosts.redis());
         proxy.rewrite("'PUBLISH'", "'REFUSED'");
         Host host = hosts.start("spring.data.redis.port=" + proxy.port());
+        List<String> heard = new CopyOnWriteArrayList<>();
+        var listener = hosts.closing(hosts.closing(
+                        RedisClient.create("redis://127.0.0.1:" + hosts.redis().port()))
+                .connectPubSub());
+        listener.addListener(new RedisPubSubAdapter<>() {
+            @Override
+            public void message(String channel, String message) {
+                heard.add(message);
+            }
+        });
+        listener.sync().subscribe("corral:changes");
         host.read("key", 1);
 
         host.things().evict("key");
         host.things().clear();
 
-        Eventually.until(() -> Hosts.ask(hosts.redis().port(), redis -> redis.info("commandstats"))
-                .contains("cmdstat_publish:calls=2,"));
+        Eventually.until(() -> heard.size() == 2);
         assertThat(host.bean(CacheOperations.class).health("things").degraded()).isFalse();
     }
 
@@ -304,8 +318,8 @@ class ServerTest {
     void aReplyOfAnotherKindFailsNoCall(String reply) {
         TcpProxy proxy = proxyTo(hosts.redis());
         proxy.rewrite(
-                "return {now, invalidated, marked, stamp, entry, who, holder or ''}",
-                (reply + "invalidated,marked,stamp,entry,who,holder or ''}      ").substring(0, 66));
+                "return {now, invalidated, marked, stamp, entry, who, holder or '',",
+                (reply + "invalidated,marked,stamp,entry,who,holder or '',      ").substring(0, 66));
         Host host = hosts.start("spring.data.redis.port=" + proxy.port());
 
         assertThat(host.read("key", 1)).isEqualTo(1);
@@ -423,16 +437,17 @@ class ServerTest {
     }
 
     @Test
-    void anEvictionOutlivesTheEntryOfAnApplicationThatHasOnlyJustStarted() {
+    void anEvictionHoldsForAnApplicationWhoseEntriesLiveLonger() {
         Host admin = hosts.start("spring.application.name=admin", "corral.defaults.ttl=1s");
         Host shop = hosts.start("corral.defaults.ttl=10h");
         admin.things().evict("connects");
         shop.read("key", "old");
 
         admin.things().evict("key");
+        // As when all that the eviction left has expired.
+        hosts.ask(redis -> redis.del("corral:things:{key}:invalidated", "corral:things:{key}:fence"));
 
-        assertThat(Hosts.<Long>ask(hosts.redis().port(), redis -> redis.ttl("corral:things:{key}:invalidated")))
-                .isGreaterThan(36_000);
+        assertThat(hosts.start("corral.defaults.ttl=10h").read("key", "new")).isEqualTo("new");
     }
 
     /** An entry, an eviction, a put and a clear each get from one to the other. */

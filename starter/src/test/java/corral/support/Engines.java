@@ -1,10 +1,10 @@
 package corral.support;
 
 import static org.springframework.test.util.ReflectionTestUtils.getField;
+import static org.springframework.test.util.ReflectionTestUtils.invokeMethod;
 import static org.springframework.test.util.ReflectionTestUtils.setField;
 
 import corral.cache.Cache;
-import java.util.concurrent.atomic.AtomicLong;
 
 public final class Engines {
 
@@ -19,6 +19,11 @@ public final class Engines {
         eviction.setMaximum(usual);
     }
 
+    /** Returns once a renewal that was sent after this call has been answered, or has failed. */
+    public static void renew(Cache<?> cache) {
+        invokeMethod(getField(cache, "membership"), "readUpTo", 0L);
+    }
+
     /**
      * Makes a cache that tests share forget when it was last cleared or marked as a whole. A test lets time pass by
      * moving stamps back, and they would otherwise cross a mark that an earlier test left.
@@ -27,8 +32,6 @@ public final class Engines {
         Object marks = getField(getField(cache, "near"), "cacheWide");
         setField(marks, "invalidatedAt", 0L);
         setField(marks, "markedAt", 0L);
-        Object log = getField(getField(getField(cache, "entries"), "store"), "log");
-        ((AtomicLong) getField(log, "allInvalidatedAt")).set(0);
-        ((AtomicLong) getField(log, "allMarkedAt")).set(0);
+        setField(getField(cache, "knowledge"), "doubtedUpTo", 0L);
     }
 }

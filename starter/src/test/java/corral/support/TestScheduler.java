@@ -1,5 +1,7 @@
 package corral.support;
 
+import corral.cache.Cache;
+import corral.cache.internal.Membership;
 import corral.cache.internal.SystemScheduler;
 import java.time.Duration;
 import java.util.Map;
@@ -14,10 +16,12 @@ public final class TestScheduler extends SystemScheduler {
     private static final Duration SWEEP = Duration.ofSeconds(1);
 
     private final AtomicInteger tasks = new AtomicInteger();
+    private final AtomicInteger timers = new AtomicInteger();
     private final AtomicInteger waits = new AtomicInteger();
     private final Set<Thread> waitingRequests = ConcurrentHashMap.newKeySet();
     private final Map<Runnable, Boolean> sweeps = new ConcurrentHashMap<>();
 
+    private volatile Runnable afterSweep = () -> {};
     private volatile Duration now;
     private volatile Double draw;
     private volatile boolean sweeping = true;
@@ -55,7 +59,8 @@ public final class TestScheduler extends SystemScheduler {
 
     @Override
     public Timer every(Duration pause, Runnable task) {
-        if (!pause.equals(SWEEP)) {
+        timers.incrementAndGet();
+        if (!pause.equals(SWEEP) && !pause.equals(Membership.RENEW_EVERY)) {
             return super.every(pause, task);
         }
         sweeps.put(task, true);
@@ -93,11 +98,17 @@ public final class TestScheduler extends SystemScheduler {
         }
     }
 
-    /** Runs what would run once a second. */
+    /** Runs, once, each renewal and all that would run once a second. */
     public void sweepOnce() {
         synchronized (sweeps) {
             sweeps.keySet().forEach(Runnable::run);
+            afterSweep.run();
         }
+    }
+
+    /** A renewal's timer does not wait for the reply. With this, {@link #sweepOnce} does. */
+    public void awaitRenewalsOf(Cache<?> cache) {
+        afterSweep = () -> Engines.renew(cache);
     }
 
     /** Leaves a waiting flight with nothing but a message to wake it. */
@@ -113,6 +124,11 @@ public final class TestScheduler extends SystemScheduler {
     /** How many times anything has begun to wait, so each poll counts. */
     public int waits() {
         return waits.get();
+    }
+
+    /** How many repeating tasks have been started. Each may take a thread. */
+    public int timers() {
+        return timers.get();
     }
 
     public boolean isIdle() {

@@ -16,6 +16,12 @@ public record Change(Kind kind, @Nullable String key, long at) {
         /** Entries stamped up to this time are to be loaded again, and served meanwhile. */
         MARKED,
         /** An entry with this stamp was stored, or the key's lease can be taken. */
-        STORED
+        STORED,
+        /** An invalidation of the key is under way, and has no time yet. Only a sharded store says this. */
+        ANNOUNCED;
+
+        boolean isOfAnInvalidation() {
+            return this == INVALIDATED || this == ANNOUNCED;
+        }
     }
 }

@@ -2,122 +2,88 @@ package corral.cache.internal;
 
 import corral.cache.Scheduler;
 import corral.cache.internal.Change.Kind;
+import corral.cache.internal.Store.Recorded;
 import java.time.Duration;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Carries invalidations and refresh marks to the fleet and from it, and queues those that the store refuses. */
+/**
+ * Sends one cache's invalidations and refresh marks to the fleet, and queues those that the store refuses. Each method
+ * that returns a future gives true once no instance can serve the older value, and false if the change had to be queued.
+ */
 final class Changes<V> {
 
     /** Past this many, a change is queued for all keys instead. */
     static final int MAX_QUEUED = 10_000;
+
+    /** @param recorded null if the store did not record it */
+    record Sent(@Nullable Recorded recorded, CompletableFuture<Boolean> done) {}
 
     private record Queued(Kind kind, @Nullable String key) {}
 
     private static final Queued CLEAR = new Queued(Kind.INVALIDATED, null);
 
     private final Store store;
+    private final Membership membership;
     private final NearCache<V> near;
     private final Scheduler scheduler;
     private final Counts counts;
-    private final Supplier<Duration> longestLife;
-    private final Consumer<Change> subscriber;
+    private final Supplier<ActiveSettings> settings;
 
     /** Each change has a new ticket each time, so that one which is repeated while it is being sent stays queued. */
     private final Map<Queued, Long> queue = new ConcurrentHashMap<>();
 
     private final AtomicLong tickets = new AtomicLong();
-    private final AtomicBoolean connecting = new AtomicBoolean();
-    private final CompletableFuture<Boolean> connected = new CompletableFuture<>();
-    private volatile boolean caughtUp;
+    private final SharedAttempt sending = new SharedAttempt(this::sendWhatIsQueued);
 
-    /** @param subscriber is told of each message, after it has been applied here */
     Changes(
             Store store,
+            Membership membership,
             NearCache<V> near,
             Scheduler scheduler,
             Counts counts,
-            Supplier<Duration> longestLife,
-            Consumer<Change> subscriber) {
+            Supplier<ActiveSettings> settings) {
         this.store = store;
+        this.membership = membership;
         this.near = near;
         this.scheduler = scheduler;
         this.counts = counts;
-        this.longestLife = longestLife;
-        this.subscriber = subscriber;
+        this.settings = settings;
     }
 
-    /**
-     * Makes the first contact with the store, or waits until another thread has. It is not done when the cache is made,
-     * because that may be on an async caller's thread.
-     */
-    void connect() {
-        if (!connected.isDone() && !connecting.getAndSet(true)) {
-            try {
-                store.subscribe(change -> {
-                    apply(change);
-                    subscriber.accept(change);
-                });
-                readLog();
-            } finally {
-                connected.complete(true);
-            }
-        }
-        connected.join();
+    /** It does not wait for the store, unless this is the instance's first contact with it. */
+    CompletableFuture<Boolean> send(Kind kind, @Nullable String key) {
+        membership.join();
+        return record(kind, key).thenCompose(recorded -> finish(kind, key, recorded));
     }
 
-    boolean hasConnected() {
-        return connected.isDone();
+    /** The same for an eviction, after which the store need not keep this variant's entry for its TTL. */
+    CompletableFuture<Boolean> sendEviction(Key key) {
+        membership.join();
+        CompletableFuture<Recorded> recording =
+                store.record(Kind.INVALIDATED, key, settings.get().longestLife());
+        return applied(Kind.INVALIDATED, key.text(), recording)
+                .thenCompose(recorded -> finish(Kind.INVALIDATED, key.text(), recorded));
     }
 
-    /** Runs every second. It makes up for lost messages, and sends what is queued. */
-    void catchUp() {
-        connect();
-        readLog();
+    /** See {@link Store#put}. If the store does not record it, the caller is to call {@link #putLocally}. */
+    Sent sendPut(Key key, StoredEntry entry, long stamp, ActiveSettings inForce) {
+        Recorded recorded = scheduler.join(
+                applied(Kind.INVALIDATED, key.text(), store.put(key, entry, inForce.keepFor(entry), stamp)));
+        return new Sent(
+                recorded,
+                recorded == null ? CompletableFuture.completedFuture(false) : reachFleet(key.text(), recorded, true));
     }
 
-    /** Applies the change here, and has the store record it for the fleet. Returns null if it had to be queued. */
-    Store.@Nullable Recorded send(Kind kind, @Nullable String key) {
-        connect();
-        try {
-            Store.Recorded recorded = record(kind, key);
-            (kind == Kind.INVALIDATED ? counts.invalidations : counts.marks).increment();
-            return recorded;
-        } catch (StoreException away) {
-            enqueue(kind, key);
-            return null;
-        }
-    }
-
-    /** See {@link Store#put}. Returns null if the store did not record it, and then leaves the rest to the caller. */
-    Store.@Nullable Recorded sendPut(Key key, StoredEntry entry, long stamp, ActiveSettings settings) {
-        connect();
-        try {
-            Store.Recorded recorded = store.put(key, entry, settings.keepFor(entry), stamp);
-            apply(new Change(Kind.INVALIDATED, key.text(), recorded.at()));
-            return recorded;
-        } catch (StoreException away) {
-            return null;
-        }
-    }
-
-    /**
-     * Clears the cache. If nobody else has cleared it since that time, it returns a stamp from just after this clear,
-     * and otherwise {@link DelayedWrites#NO_OWN_CLEAR}.
-     */
-    long clearAsFirstSince(Duration time) {
-        long known = near.cacheWide.invalidatedAt();
-        boolean noneHeard = near.cacheWide.wereKnownAt(time);
-        Store.Recorded recorded = send(Kind.INVALIDATED, null);
-        return noneHeard && recorded != null && recorded.previous() <= known
-                ? recorded.at() + 1
-                : DelayedWrites.NO_OWN_CLEAR;
+    /** A clear that returns once the store has answered. */
+    Sent sendClear() {
+        membership.join();
+        Recorded recorded = scheduler.join(record(Kind.INVALIDATED, null));
+        return new Sent(recorded, finish(Kind.INVALIDATED, null, recorded));
     }
 
     /**
@@ -138,26 +104,6 @@ final class Changes<V> {
         return storedAs.get();
     }
 
-    /** The change is queued before it is applied, so that no read can slip an old entry in between. */
-    private void enqueue(Kind kind, @Nullable String key) {
-        addToQueue(kind, key);
-        Duration now = scheduler.now();
-        if (key == null) {
-            near.changeAll(now, state -> state.advanceLocally(kind, now));
-        } else {
-            near.change(key, now, state -> state.advanceLocally(kind, now));
-        }
-    }
-
-    /**
-     * Whether the store's entry for the key can be believed. It cannot be while the store lacks an invalidation that
-     * was made here, nor before this instance has learnt when the cache was last cleared.
-     */
-    boolean trustsStore(String key) {
-        connect();
-        return caughtUp && !hasQueuedInvalidation(key);
-    }
-
     boolean hasQueuedInvalidation(String key) {
         return !queue.isEmpty() && (queue.containsKey(CLEAR) || queue.containsKey(new Queued(Kind.INVALIDATED, key)));
     }
@@ -166,45 +112,99 @@ final class Changes<V> {
         return queue.size();
     }
 
+    /** It never blocks. */
+    CompletableFuture<Boolean> sendQueued() {
+        return queue.isEmpty() || membership.isAlone(scheduler.nanoTime())
+                ? CompletableFuture.completedFuture(queue.isEmpty())
+                : sending.next();
+    }
+
+    private CompletableFuture<@Nullable Recorded> record(Kind kind, @Nullable String key) {
+        return applied(
+                kind,
+                key,
+                store.record(
+                        kind,
+                        key == null ? null : new Key(key, ""),
+                        settings.get().longestLife()));
+    }
+
+    /** Applies the change here once the store has recorded it. The result is null if it has not. */
+    private CompletableFuture<@Nullable Recorded> applied(
+            Kind kind, @Nullable String key, CompletableFuture<Recorded> recording) {
+        return recording.<@Nullable Recorded>handle((recorded, storeIsAway) -> {
+            if (recorded != null) {
+                near.apply(new Change(kind, key, recorded.at()), scheduler.now());
+            }
+            return recorded;
+        });
+    }
+
+    /** A mark makes no value wrong, so it waits for nobody. */
+    private CompletableFuture<Boolean> finish(Kind kind, @Nullable String key, @Nullable Recorded recorded) {
+        if (recorded == null) {
+            return enqueue(kind, key);
+        }
+        (kind == Kind.INVALIDATED ? counts.invalidations : counts.marks).increment();
+        return kind == Kind.INVALIDATED ? reachFleet(key, recorded, true) : CompletableFuture.completedFuture(true);
+    }
+
+    /** Waits for the members. If the store loses the invalidation meanwhile, it is made once more. */
+    private CompletableFuture<Boolean> reachFleet(@Nullable String key, Recorded recorded, boolean mayRepeat) {
+        return membership.acknowledgements.await(recorded.receipt()).thenCompose(reachedAll -> {
+            if (reachedAll || !mayRepeat) {
+                return reachedAll ? CompletableFuture.completedFuture(true) : enqueue(Kind.INVALIDATED, key);
+            }
+            return record(Kind.INVALIDATED, key)
+                    .thenCompose(
+                            again -> again == null ? enqueue(Kind.INVALIDATED, key) : reachFleet(key, again, false));
+        });
+    }
+
+    /** The change is queued before it is applied, so that no read can slip an old entry in between. */
+    private CompletableFuture<Boolean> enqueue(Kind kind, @Nullable String key) {
+        addToQueue(kind, key);
+        Duration now = scheduler.now();
+        if (key == null) {
+            near.changeAll(now, state -> state.advanceLocally(kind, now));
+        } else {
+            near.change(key, now, state -> state.advanceLocally(kind, now));
+        }
+        return CompletableFuture.completedFuture(false);
+    }
+
     private void addToQueue(Kind kind, @Nullable String key) {
         queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), tickets.incrementAndGet());
     }
 
-    private Store.Recorded record(Kind kind, @Nullable String key) {
-        Store.Recorded recorded = store.record(kind, key);
-        apply(new Change(kind, key, recorded.at()));
-        return recorded;
+    /** One goes ahead, to see whether the store takes changes again. A clear stands for all the others. */
+    private CompletableFuture<Boolean> sendWhatIsQueued() {
+        if (queue.containsKey(CLEAR)) {
+            return resend(CLEAR, Map.copyOf(queue));
+        }
+        CompletableFuture<Boolean> first = queue.entrySet().stream()
+                .min(Map.Entry.comparingByValue())
+                .map(this::resend)
+                .orElseGet(() -> CompletableFuture.completedFuture(true));
+        return first.thenCompose(taken -> !taken
+                ? first
+                : CompletableFuture.allOf(Map.copyOf(queue).entrySet().stream()
+                                .sorted(Map.Entry.comparingByValue())
+                                .map(this::resend)
+                                .toArray(CompletableFuture<?>[]::new))
+                        .thenApply(all -> queue.isEmpty()));
     }
 
-    private void apply(Change change) {
-        Duration now = scheduler.now();
-        if (change.key() == null) {
-            near.cacheWide.advance(change.kind(), change.at(), now);
-        } else if (change.kind() != Kind.STORED) {
-            near.change(change.key(), now, state -> state.advance(change.kind(), change.at(), now));
-        }
+    private CompletableFuture<Boolean> resend(Map.Entry<Queued, Long> queued) {
+        return resend(queued.getKey(), Map.of(queued.getKey(), queued.getValue()));
     }
 
-    private void readLog() {
-        try {
-            store.changes(longestLife.get()).forEach(this::apply);
-            caughtUp = true;
-            sendQueued();
-        } catch (StoreException away) {
-            // The next second tries again.
-        }
-    }
-
-    private void sendQueued() {
-        Map<Queued, Long> batch = Map.copyOf(queue);
-        if (batch.containsKey(CLEAR)) {
-            record(Kind.INVALIDATED, null);
-            batch.forEach(queue::remove);
-            return;
-        }
-        batch.entrySet().stream().sorted(Map.Entry.comparingByValue()).forEach(oldest -> {
-            record(oldest.getKey().kind(), oldest.getKey().key());
-            queue.remove(oldest.getKey(), oldest.getValue());
+    private CompletableFuture<Boolean> resend(Queued change, Map<Queued, Long> standsFor) {
+        return record(change.kind(), change.key()).thenApply(recorded -> {
+            if (recorded != null) {
+                standsFor.forEach(queue::remove);
+            }
+            return recorded != null;
         });
     }
 }

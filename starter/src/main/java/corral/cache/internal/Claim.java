@@ -35,7 +35,7 @@ public final class Claim<V> {
     private final ActiveSettings settings;
     private final Flight flight;
     private volatile Visibility visibility;
-    private final long stamp;
+    private final Stamps stamps;
     private Duration started;
 
     /** The time that the value's age counts from: the start of the load, or of its transaction. */
@@ -66,11 +66,14 @@ public final class Claim<V> {
         this.state = state;
         this.settings = settings;
         this.flight = flight;
-        this.stamp = seesDataAsOf == null ? state.stampNow() : state.stampAsOf(seesDataAsOf, reply);
+        long now = seesDataAsOf == null ? state.stampNow() : 0;
+        this.stamps = seesDataAsOf == null
+                ? new Stamps(now, now)
+                : parts.entries().knowledge().stampsAsOf(state, seesDataAsOf, reply);
         this.started = parts.scheduler().now();
         this.asOf = seesDataAsOf == null ? started : seesDataAsOf;
         this.deadline = started.plus(settings.properties().queryTimeout());
-        boolean current = state.knownInvalidations().predate(stamp, stamp)
+        boolean current = state.knownInvalidations().predate(stamps.stamp(), stamps.dataStamp())
                 && started.minus(asOf).compareTo(settings.properties().ttl()) < 0;
         this.visibility = widest;
         if (!current || widest == Visibility.CALLER) {
@@ -113,7 +116,7 @@ public final class Claim<V> {
         endLoad(null, null);
         try {
             Encoded encoded = parts.writer().encode(value, settings);
-            result = parts.writer().entryOf(encoded, stamp, StoredEntry.SAME_AS_STAMP, cost, settings);
+            result = parts.writer().entryOf(encoded, stamps, cost, settings);
             return true;
         } catch (RuntimeException cannotEncode) {
             cannotCache(cannotEncode);
@@ -189,9 +192,8 @@ public final class Claim<V> {
     /** The value that it was given, unless that has expired or the key may have been invalidated since the load began. */
     public @Nullable Encoded valueIfCurrent() {
         StoredEntry entry = result;
-        // The key is opened again, because invalidations do not reach a state that the near cache has dropped.
         boolean current = entry != null
-                && parts.entries().near().open(state.key()).isUnchangedSince(started)
+                && parts.entries().knowledge().isStillCurrent(state.key(), started)
                 && parts.scheduler().now().minus(started).compareTo(entry.freshFor()) < 0;
         return entry != null && current ? new Encoded(entry.bytes()) : null;
     }
@@ -287,7 +289,7 @@ public final class Claim<V> {
 
     /** The entry that it published, or else an empty one that is already stale. */
     Lookup lookup() {
-        StoredEntry none = new StoredEntry(null, stamp, StoredEntry.SAME_AS_STAMP, Duration.ZERO, Duration.ZERO);
+        StoredEntry none = new StoredEntry(null, stamps.stamp(), stamps.dataStamp(), Duration.ZERO, Duration.ZERO);
         return published != null
                 ? published
                 : new Lookup(new Copy<>(none, asOf, parts.entries().codec(), settings), Outcome.UNSTORED);

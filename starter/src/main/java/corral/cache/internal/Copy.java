@@ -92,6 +92,10 @@ final class Copy<V> implements Entry {
         return Duration.ofNanos(now.toNanos() - bornAt);
     }
 
+    long bornAt() {
+        return bornAt;
+    }
+
     boolean isYoungerThan(Copy<?> other) {
         return bornAt - other.bornAt > 0;
     }

@@ -2,17 +2,26 @@ package corral.cache.internal;
 
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
  * For writers whose values may be out of date by the time that they reach the cache, such as a transaction. Each says
- * when it began, on the scheduler's clock.
+ * when it began, on the scheduler's clock. A write does not wait for the other instances: see {@link Changes} for its future.
  */
 public final class DelayedWrites<V> {
 
     /** Given in place of the stamp of the writer's own clear. */
     public static final long NO_OWN_CLEAR = 0;
+
+    /**
+     * A clear that is on its way to the fleet.
+     *
+     * @param stamp from just after the clear, if nobody else has cleared the cache since its writer began; otherwise
+     *     {@link #NO_OWN_CLEAR}
+     */
+    public record Cleared(long stamp, CompletableFuture<Boolean> done) {}
 
     private final EngineParts<V> parts;
     private final Entries<V> entries;
@@ -37,19 +46,39 @@ public final class DelayedWrites<V> {
 
     /** Whether this instance has certainly heard of no change to the key since this time. It never blocks. */
     public boolean isUnchangedSince(Key key, Duration time) {
-        return entries.near().open(key).isUnchangedSince(time);
+        return entries.knowledge().isStillCurrent(key, time);
     }
 
-    /** See {@link Changes#clearAsFirstSince}. The time is null if the writer's values are current by definition. */
-    public long clear(@Nullable Duration asOf) {
-        long afterOwnClear = entries.changes()
-                .clearAsFirstSince(asOf == null ? parts.scheduler().now() : asOf);
-        return asOf == null ? NO_OWN_CLEAR : afterOwnClear;
+    /** Returns once the store has answered. The time is null if the writer's values are current by definition. */
+    public Cleared clear(@Nullable Duration asOf) {
+        ChangeTimes cacheWide = entries.near().cacheWide;
+        long known = cacheWide.invalidatedAt();
+        boolean noneHeard = asOf != null && cacheWide.wereKnownAt(asOf);
+        Changes.Sent sent = entries.changes().sendClear();
+        Store.Recorded recorded = sent.recorded();
+        boolean isFirst = noneHeard && recorded != null && recorded.previousAt() <= known;
+        return new Cleared(recorded != null && isFirst ? recorded.at() + 1 : NO_OWN_CLEAR, sent.done());
+    }
+
+    /** Invalidates every key that has this one's text. It does not even wait for the store. */
+    public CompletableFuture<Boolean> evict(Key key) {
+        // The key is opened to remember this eviction, so that a transaction which begins next is known to be later.
+        return entries.changes().sendEviction(entries.near().open(key).key());
     }
 
     /** See {@link EntryWriter#put}. */
-    public void put(Key key, Encoded value, @Nullable Duration asOf, long afterOwnClear) {
-        parts.writer().put(entries.near().open(key), value, asOf, afterOwnClear, settings.get());
+    public CompletableFuture<Boolean> put(Key key, Encoded value, @Nullable Duration asOf, long afterOwnClear) {
+        return parts.writer().put(entries.near().open(key), value, asOf, afterOwnClear, settings.get());
+    }
+
+    /** Waits for a write, even if the thread is interrupted. That takes a second at most, unless the store is in trouble. */
+    public <T> T await(CompletableFuture<T> write) {
+        return parts.scheduler().join(write);
+    }
+
+    /** Whether the host has no store at all, so that a write which is not recorded is no failure. */
+    public boolean hasNoStore() {
+        return parts.membership().hasNoStore();
     }
 
     /**
@@ -59,10 +88,13 @@ public final class DelayedWrites<V> {
      * @return false if it has done nothing, because only a put can make sure of that
      */
     public boolean fill(Key key, Encoded value, Duration asOf, boolean mayBeNew) {
+        Trust trust = entries.knowledge().trust();
         KeyState<V> state = entries.near().open(key);
-        StoreReply<V> reply = entries.ask(state, settings.get(), 0, false, null);
+        StoreReply<V> reply = entries.ask(state, settings.get(), Store.Query.of(0, Store.Purpose.LOAD_OLDER_DATA));
         Copy<V> present = state.copy();
-        if (present != null && present.isFresh(parts.scheduler().now())) {
+        if (present != null
+                && trust.allows(present)
+                && present.isFresh(parts.scheduler().now())) {
             return !mayBeNew
                     || Arrays.equals(encode(present.value(entries.codec())).bytes(), value.bytes());
         }

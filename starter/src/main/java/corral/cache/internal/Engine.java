@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * One named cache. A plain hit is answered here from the {@link NearCache}. Any other read becomes a {@link Read}.
- * Invalidations go through {@link Changes}, and values are stored by {@link EntryWriter}.
+ * Invalidations go out through {@link Changes} and come in through {@link Knowledge}, and values are stored by {@link EntryWriter}.
  */
 public final class Engine<V> implements Cache<V> {
 
@@ -33,13 +33,12 @@ public final class Engine<V> implements Cache<V> {
      */
     public record Surroundings(
             Store store,
+            Membership membership,
             Scheduler scheduler,
             List<Strategy> strategies,
             Predicate<Throwable> isOutage,
             Connections connections,
             Listener listener) {}
-
-    private static final Duration CATCH_UP_EVERY = Duration.ofSeconds(1);
 
     private final Codec<V> codec;
     private final List<Strategy> strategies;
@@ -47,14 +46,15 @@ public final class Engine<V> implements Cache<V> {
     private final Listener listener;
     private final Counts counts = new Counts();
     private final NearCache<V> near;
+    private final Membership membership;
     private final Changes<V> changes;
+    private final Knowledge<V> knowledge;
     private final Entries<V> entries;
     private final EngineParts<V> parts;
     private final RefreshTimer<V> timer;
     private final DelayedWrites<V> delayedWrites;
     private volatile ActiveSettings settings;
     private volatile String lastVariant = "";
-    private List<Scheduler.Timer> timers = List.of();
 
     /** It does not touch the store. */
     public Engine(String name, CacheProperties properties, Codec<V> codec, Surroundings around) {
@@ -64,12 +64,15 @@ public final class Engine<V> implements Cache<V> {
         this.listener = around.listener();
         this.settings = ActiveSettings.of(properties, strategies);
         this.near = new NearCache<>(properties.nearCacheBytes(), counts);
-        this.changes = new Changes<>(around.store(), near, scheduler, counts, () -> settings.longestLife(), this::hear);
-        this.entries = new Entries<>(around.store(), near, changes, codec, scheduler, counts);
+        this.membership = around.membership();
+        this.changes = new Changes<>(around.store(), membership, near, scheduler, counts, () -> settings);
+        this.knowledge = new Knowledge<>(around.store(), membership, near, scheduler, () -> settings, this::hear);
+        this.entries = new Entries<>(around.store(), near, changes, knowledge, codec, scheduler, counts);
         Leases<V> leases = new Leases<>(name, entries);
         Warnings warnings = new Warnings();
         this.parts = new EngineParts<>(
                 name,
+                membership,
                 entries,
                 new EntryWriter<>(entries, leases),
                 leases,
@@ -94,8 +97,9 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public @Nullable V get(String key, Loader<V> loader) {
-        KeyState<V> state = settings.properties().detailedMetrics() ? null : near.read(key, "");
-        Copy<V> hit = plainHit(state, scheduler.nanoTime());
+        long now = scheduler.nanoTime();
+        KeyState<V> state = settings.properties().detailedMetrics() ? null : findInTerm(key, "", now);
+        Copy<V> hit = plainHit(state, now);
         if (state != null && hit != null) {
             try {
                 V value = hit.value(codec);
@@ -112,7 +116,7 @@ public final class Engine<V> implements Cache<V> {
     public Result<V> fetch(String key, Loader<V> loader) {
         ActiveSettings inForce = settings;
         Duration arrived = scheduler.now();
-        KeyState<V> state = near.read(key, "");
+        KeyState<V> state = findInTerm(key, "", arrived.toNanos());
         Result<V> hit = hitOf(state, plainHit(state, arrived.toNanos()), arrived);
         if (hit != null) {
             report(hit, inForce, arrived);
@@ -128,7 +132,7 @@ public final class Engine<V> implements Cache<V> {
     /** A read that was not a plain hit, on the caller's own thread. */
     public Result<V> read(Key key, Caller.Blocking<V> caller) {
         Duration arrived = scheduler.now();
-        Read<V> read = newRead(key, caller, workers()::captureContext);
+        Read<V> read = newRead(key, knowledge.trust(), caller, workers()::captureContext);
         try {
             return counted(new BlockingRead<>(read).answer(), read, arrived);
         } catch (RuntimeException failure) {
@@ -139,7 +143,16 @@ public final class Engine<V> implements Cache<V> {
     /** The same for a caller who must not be blocked. */
     public CompletableFuture<Result<V>> readLater(Key key, Caller.Async<V> caller, Workers.Context context) {
         Duration arrived = scheduler.now();
-        Read<V> read = newRead(key, caller, () -> context);
+        Trust trust = knowledge.trustAtOnce();
+        return trust != null
+                ? readLater(newRead(key, trust, caller, () -> context), caller, context, arrived)
+                : CompletableFuture.supplyAsync(knowledge::trust, scheduler::queue)
+                        .thenCompose(found ->
+                                readLater(newRead(key, found, caller, () -> context), caller, context, arrived));
+    }
+
+    private CompletableFuture<Result<V>> readLater(
+            Read<V> read, Caller.Async<V> caller, Workers.Context context, Duration arrived) {
         return new AsyncRead<>(read, caller, context).start().handle((result, failure) -> {
             if (failure == null) {
                 return counted(result, read, arrived);
@@ -153,23 +166,23 @@ public final class Engine<V> implements Cache<V> {
     /** The result if it is a plain hit in this instance's memory, and otherwise null. It never blocks. */
     public @Nullable Result<V> fetchIfPlainHit(Key key) {
         Duration now = scheduler.now();
-        KeyState<V> state = near.read(key.text(), key.variant());
+        KeyState<V> state = findInTerm(key.text(), key.variant(), now.toNanos());
         return hitOf(state, plainHit(state, now.toNanos()), now);
     }
 
     /** The result if this instance or the store has a fresh one, and otherwise null. It never loads. */
     public @Nullable Result<V> fetchIfFresh(Key key) {
+        Trust trust = knowledge.trust();
         KeyState<V> state = near.open(key);
-        Copy<V> copy = isFresh(state.copy()) ? state.copy() : entries.read(state, settings);
-        Result<V> hit = hitOf(state, isFresh(copy) ? copy : null, scheduler.now());
+        Result<V> hit = hitOf(state, freshCopy(state, trust), scheduler.now());
         counts.misses.add(hit == null ? 1 : 0);
         return hit;
     }
 
     /** Whether this instance or the store has a fresh value. It does not count as a read. */
     public boolean hasFresh(Key key) {
-        KeyState<V> state = near.open(key);
-        return isFresh(state.copy()) || isFresh(entries.read(state, settings));
+        Trust trust = knowledge.trust();
+        return freshCopy(near.open(key), trust) != null;
     }
 
     /**
@@ -189,7 +202,8 @@ public final class Engine<V> implements Cache<V> {
         Caller<V> caller = TypedCaller.alreadyOnWorker(loader);
         return WarmUp.run(
                 keys,
-                key -> new BlockingRead<>(new Read<>(parts, open(key), settings, caller, workers()::captureContext))
+                key -> new BlockingRead<>(new Read<>(
+                                parts, knowledge.trust(), open(key), settings, caller, workers()::captureContext))
                         .answer(),
                 limit,
                 parts);
@@ -204,9 +218,10 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public boolean put(String key, @Nullable V value) {
-        KeyState<V> state = open(key);
+        Key whole = Key.of(key);
         try {
-            return parts.writer().put(state, delayedWrites.encode(value), null, DelayedWrites.NO_OWN_CLEAR, settings);
+            return scheduler.join(
+                    delayedWrites.put(whole, delayedWrites.encode(value), null, DelayedWrites.NO_OWN_CLEAR));
         } catch (RuntimeException cannotEncode) {
             evict(key);
             uncached().value(cannotEncode);
@@ -222,28 +237,22 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public boolean evict(String key) {
-        return evict(Key.of(key));
-    }
-
-    /** Invalidates every key that has this one's text. */
-    public boolean evict(Key key) {
-        // The key is opened to remember this eviction, so that a transaction which begins next is known to be later.
-        return changes.send(Kind.INVALIDATED, near.open(key).text) != null;
+        return scheduler.join(delayedWrites.evict(Key.of(key)));
     }
 
     @Override
     public boolean clear() {
-        return changes.send(Kind.INVALIDATED, null) != null;
+        return scheduler.join(changes.send(Kind.INVALIDATED, null));
     }
 
     @Override
     public boolean refresh(String key) {
-        return changes.send(Kind.MARKED, Key.of(key).text()) != null;
+        return scheduler.join(changes.send(Kind.MARKED, Key.of(key).text()));
     }
 
     @Override
     public boolean refreshAll() {
-        return changes.send(Kind.MARKED, null) != null;
+        return scheduler.join(changes.send(Kind.MARKED, null));
     }
 
     // Running
@@ -271,6 +280,7 @@ public final class Engine<V> implements Cache<V> {
     public synchronized void reconfigure(UnaryOperator<CacheProperties> change) {
         ActiveSettings changed = ActiveSettings.of(change.apply(settings.properties()), strategies);
         listener.switched(changed.strategy().name());
+        membership.keepFor(changed.longestLife());
         settings = changed;
     }
 
@@ -303,35 +313,29 @@ public final class Engine<V> implements Cache<V> {
 
     /** Makes the first contact with the store now. Otherwise the first read or write that needs it does. */
     public void connect() {
-        changes.connect();
+        boolean unused = knowledge.learnLastClear();
     }
 
-    /** It may be started again after {@link #stop}, and then catches up with what it missed. */
-    public synchronized void start() {
-        if (timers.isEmpty()) {
-            if (changes.hasConnected()) {
-                changes.catchUp();
-            }
-            timers = List.of(
-                    scheduler.every(CATCH_UP_EVERY, changes::catchUp),
-                    scheduler.every(Leases.RENEW_EVERY, this::keepClaims),
-                    scheduler.every(RefreshTimer.TICK_EVERY, () -> timer.tick(settings)));
-        }
-    }
-
-    public synchronized void stop() {
-        parts.leases().drain();
-        timers.forEach(Scheduler.Timer::cancel);
-        timers = List.of();
-        if (changes.queued() > 0) {
-            changes.catchUp();
-        }
-    }
-
-    private void keepClaims() {
+    /** See {@link Timers}. It never blocks. */
+    void tick() {
         Duration now = scheduler.now();
         parts.openClaims().forEach(claim -> claim.checkDeadline(now));
         parts.leases().renew();
+        var unused = changes.sendQueued();
+    }
+
+    void tickStrategy() {
+        timer.tick(settings);
+    }
+
+    void drain(Duration deadline) {
+        parts.leases().drain(deadline);
+        scheduler.join(changes.sendQueued());
+    }
+
+    /** The term is looked at first. A key that was found earlier could miss the changes that a renewal brings. */
+    private @Nullable KeyState<V> findInTerm(String text, String variant, long now) {
+        return membership.isInTerm(now) ? near.read(text, variant) : null;
     }
 
     private @Nullable Copy<V> plainHit(@Nullable KeyState<V> state, long now) {
@@ -357,9 +361,9 @@ public final class Engine<V> implements Cache<V> {
         return new Result<>(value, Outcome.HIT, copy.age(now), copy.freshFor(), settings.staleness(), false, false);
     }
 
-    private Read<V> newRead(Key key, Caller<V> caller, Supplier<Workers.Context> context) {
+    private Read<V> newRead(Key key, Trust trust, Caller<V> caller, Supplier<Workers.Context> context) {
         lastVariant = key.variant();
-        Read<V> read = new Read<>(parts, near.open(key), settings, caller, context);
+        Read<V> read = new Read<>(parts, trust, near.open(key), settings, caller, context);
         if (read.settings.strategy().usesTimer()) {
             timer.noteRead(key, caller, context);
         }
@@ -400,7 +404,7 @@ public final class Engine<V> implements Cache<V> {
             if (isNews && flight != null) {
                 flight.wakeLeader();
             } else if (isNews && state.copy() != null) {
-                parts.workers().tryRun(() -> entries.read(state, settings));
+                parts.workers().tryRun(() -> entries.read(state, settings, Store.Purpose.LOOK));
             }
         }
     }
@@ -409,7 +413,16 @@ public final class Engine<V> implements Cache<V> {
         return near.open(Key.of(key));
     }
 
-    private boolean isFresh(@Nullable Copy<V> copy) {
-        return copy != null && copy.isFresh(scheduler.now());
+    private @Nullable Copy<V> freshCopy(KeyState<V> state, Trust trust) {
+        Copy<V> held = state.copy();
+        if (isFresh(held, trust)) {
+            return held;
+        }
+        Copy<V> shared = entries.read(state, settings, Store.Purpose.LOOK);
+        return isFresh(shared, trust) ? shared : null;
+    }
+
+    private boolean isFresh(@Nullable Copy<V> copy, Trust trust) {
+        return copy != null && copy.isFresh(scheduler.now()) && trust.allows(copy);
     }
 }

@@ -6,6 +6,7 @@ import java.util.Set;
 /** The objects that every read of one cache shares. */
 record EngineParts<V>(
         String name,
+        Membership membership,
         Entries<V> entries,
         EntryWriter<V> writer,
         Leases<V> leases,

@@ -1,8 +1,8 @@
 package corral.cache.internal;
 
-import corral.cache.internal.Change.Kind;
 import corral.cache.internal.Store.Verdict;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /** Stores values, whether they were loaded or put. The near cache and the store each apply {@link Validity}'s rule. */
@@ -17,11 +17,17 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
         return encoded;
     }
 
-    /** Gives the value its jittered life. */
-    StoredEntry entryOf(Encoded value, long stamp, long dataStamp, Duration cost, ActiveSettings settings) {
+    /** Gives the value its jittered life. An age counts from the stamp, so the life is less by what the data is older. */
+    StoredEntry entryOf(Encoded value, Stamps stamps, Duration cost, ActiveSettings settings) {
         Duration freshFor = settings.freshFor(
                 value.bytes() == null, cost, entries.scheduler().random());
-        return new StoredEntry(value.bytes(), stamp, dataStamp, freshFor, cost);
+        long olderBy = Math.max(0, stamps.stamp() - stamps.dataStamp());
+        return new StoredEntry(
+                value.bytes(),
+                stamps.stamp(),
+                stamps.dataStamp() == stamps.stamp() ? StoredEntry.SAME_AS_STAMP : stamps.dataStamp(),
+                Durations.max(Duration.ZERO, freshFor.minusMillis(olderBy / 1000)),
+                cost);
     }
 
     /**
@@ -38,7 +44,7 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
         String token = lease != null && lease.isHeld() ? lease.token() : null;
         Store.Written written;
         try {
-            if (token == null && !entries.changes().trustsStore(state.text)) {
+            if (token == null && !entries.trustsStore(state.text)) {
                 return false;
             }
             written = entries.store().write(state.key(), entry, settings.keepFor(entry), fenced, token);
@@ -50,8 +56,9 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
         (verdict == Verdict.STORED ? entries.counts().puts : entries.counts().fenced).increment();
         boolean lost = verdict == Verdict.LEASE_LOST;
         // If the store has a newer entry, the near cache then refuses ours.
-        StoreReply<V> present =
-                lost || verdict == Verdict.OUTDATED ? entries.ask(state, settings, 0, true, null) : null;
+        StoreReply<V> present = lost || verdict == Verdict.OUTDATED
+                ? entries.ask(state, settings, Store.Query.of(0, Store.Purpose.LOOK))
+                : null;
         if (lease != null && token != null) {
             lease.forget();
             boolean hasSuccessor = present != null
@@ -64,7 +71,7 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
     }
 
     /**
-     * Invalidates the key, and in the same step stores the value if it is valid. Returns whether the store recorded it.
+     * Invalidates the key, and in the same step stores the value if it is valid. See {@link Changes} for the result.
      *
      * <p>A and B both save product 7, and their calls overlap. Nothing here can tell which row the database kept. But
      * the second put to arrive finds the key invalidated since its writer began, so it only evicts.
@@ -73,36 +80,35 @@ record EntryWriter<V>(Entries<V> entries, Leases<V> leases) {
      * @param afterOwnClear the stamp from just after the writer's own clear, which must not void its later puts
      * @throws RuntimeException from the codec, before anything has changed
      */
-    boolean put(
+    CompletableFuture<Boolean> put(
             KeyState<V> state, Encoded value, @Nullable Duration asOf, long afterOwnClear, ActiveSettings settings) {
-        long stamp = Long.MAX_VALUE;
+        entries.knowledge().connect();
+        long stamp = Store.CURRENT;
         long dataStamp = StoredEntry.SAME_AS_STAMP;
-        boolean storeIsAway = false;
+        boolean knowsFence = true;
         if (asOf != null) {
-            // If we have followed this key since before the writer began, its stamp needs no round trip.
-            boolean isFollowed = state.lastStoreStamp != 0 && state.isUnchangedSince(asOf);
-            StoreReply<V> reply = isFollowed ? null : entries.askForTimes(state, settings);
-            stamp = state.stampAsOf(asOf, reply);
-            dataStamp = afterOwnClear == DelayedWrites.NO_OWN_CLEAR ? stamp : afterOwnClear;
-            // The store has forgotten any invalidation that is older than an entry can be.
-            boolean tooOldToTell = now().minus(asOf).compareTo(settings.longestLife()) >= 0;
-            if (tooOldToTell || !state.knownInvalidations().predate(stamp, dataStamp)) {
-                return entries.changes().send(Kind.INVALIDATED, state.text) != null;
+            StoreReply<V> reply = entries.askForTimes(state, settings);
+            Stamps stamps = entries.knowledge().stampsAsOf(state, asOf, reply);
+            stamp = stamps.stamp();
+            dataStamp = afterOwnClear == DelayedWrites.NO_OWN_CLEAR ? stamps.dataStamp() : afterOwnClear;
+            if (!state.knownInvalidations().predate(stamp, dataStamp)) {
+                return entries.changes().sendEviction(state.key());
             }
-            storeIsAway = !isFollowed && reply == null;
+            knowsFence = reply != null;
         }
-        StoredEntry entry = entryOf(value, 0, dataStamp, Duration.ZERO, settings);
+        StoredEntry entry = entryOf(value, new Stamps(0, dataStamp), Duration.ZERO, settings);
         // Decoded first, so that a value which cannot be read back is refused before the store has it.
         Copy<V> copy = new Copy<>(entry, now(), entries.codec(), settings);
-        Store.Recorded recorded = storeIsAway ? null : entries.changes().sendPut(state.key(), entry, stamp, settings);
+        Changes.Sent sent = entries.changes().sendPut(state.key(), entry, knowsFence ? stamp : 0, settings);
+        Store.Recorded recorded = sent.recorded();
         long storedAs = recorded == null
                 ? entries.changes().putLocally(state.key(), stamp)
-                : recorded.previous() < stamp ? recorded.at() + 1 : 0;
-        if (storedAs > 0 && (recorded == null || entries.changes().trustsStore(state.text))) {
+                : recorded.stored() ? recorded.at() + 1 : 0;
+        if (storedAs > 0 && (recorded == null || entries.trustsStore(state.text))) {
             keep(state, new Copy<>(copy, storedAs), recorded != null);
             entries.counts().puts.increment();
         }
-        return recorded != null;
+        return sent.done();
     }
 
     /** Returns whether the near cache kept it. */

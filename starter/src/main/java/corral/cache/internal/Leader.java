@@ -35,6 +35,9 @@ final class Leader<V> {
     /** The stamp of the near copy that this read has already looked at, and found too old. */
     private long passedOverStamp;
 
+    /** An entry that is stamped after this was valid at some time since the flight began, so its waiters may have it. */
+    private long firstFence = Store.ONLY_VALID;
+
     private Predicate<Copy<V>> makesLoadNeedless = found -> true;
     private boolean mayWait = true;
     private boolean wantsLease = true;
@@ -94,9 +97,14 @@ final class Leader<V> {
             return found(near);
         }
         CompletableFuture<Boolean> wakeUp = flight.nextWakeUp();
+        Store.Query query = new Store.Query(
+                lastStoreStamp,
+                wantsLease ? firstFence : Store.ONLY_VALID,
+                null,
+                caller.seesDataAsOf() == null ? Store.Purpose.LOAD : Store.Purpose.LOAD_OLDER_DATA);
         StoreReply<V> reply = wantsLease
-                ? parts.leases().ask(state, settings, flight, lastStoreStamp, mayWait && caller.holdsConnection())
-                : parts.entries().ask(state, settings, lastStoreStamp, false, null);
+                ? parts.leases().ask(state, settings, flight, query, mayWait && caller.holdsConnection())
+                : parts.entries().ask(state, settings, query);
         if (reply == null) {
             // Silence or a refusal is no evidence of another holder, and waiting for one would stop every load.
             loadHere(null);
@@ -104,6 +112,7 @@ final class Leader<V> {
         }
         if (flight.knownAfterFirstReply == null) {
             flight.knownAfterFirstReply = state.knownInvalidations();
+            firstFence = reply.snapshot().fence();
         }
         if (reply.copy() != null) {
             return found(reply.copy());

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 final class Leases<V> {
 
     static final Duration RENEW_EVERY = Duration.ofMillis(100);
-    private static final Duration GRACE = Duration.ofSeconds(1);
+    static final Duration GRACE = Duration.ofSeconds(1);
 
     /** Ends the token of a holder whose instance's last load of the key left nothing to share. */
     private static final String RETRY = "-retry";
@@ -39,7 +39,10 @@ final class Leases<V> {
     Lease lock(KeyState<V> state, ActiveSettings settings, Duration ttl, boolean mayQueue) {
         LeaseAttempt lock = begin(state);
         Store.Bid bid = new Store.Bid(lock.token(), ttl, mayQueue, false);
-        lock.answered(stateOf(entries.ask(state, settings, Store.NO_ENTRY_WANTED, false, bid)));
+        lock.answered(stateOf(entries.ask(
+                state,
+                settings,
+                Store.Query.of(Store.NO_ENTRY_WANTED, Store.Purpose.LOAD).with(bid))));
         return lock;
     }
 
@@ -50,12 +53,11 @@ final class Leases<V> {
      * @param takesOver whether to take the lease from a holder who may be queueing for a connection
      */
     @Nullable
-    StoreReply<V> ask(KeyState<V> state, ActiveSettings settings, Flight flight, long knownStamp, boolean takesOver) {
+    StoreReply<V> ask(KeyState<V> state, ActiveSettings settings, Flight flight, Store.Query query, boolean takesOver) {
         LeaseAttempt lease = begin(state);
         StoreReply<V> reply = null;
         try {
-            reply = entries.ask(
-                    state, settings, knownStamp, flight.knownAfterFirstReply != null, lease.bidFor(flight, takesOver));
+            reply = entries.ask(state, settings, query.with(lease.bidFor(flight, takesOver)));
             return reply;
         } finally {
             lease.answered(stateOf(reply));
@@ -74,9 +76,8 @@ final class Leases<V> {
     }
 
     /** Gives running loads a moment to land, then releases whatever is still held. */
-    void drain() {
+    void drain(Duration deadline) {
         Scheduler scheduler = entries.scheduler();
-        Duration deadline = scheduler.now().plus(GRACE);
         while (open.stream().anyMatch(LeaseAttempt::isHeld) && scheduler.now().compareTo(deadline) < 0) {
             scheduler.sleep(RENEW_EVERY);
         }

@@ -51,6 +51,20 @@ final class NearCache<V> {
         return held;
     }
 
+    /** Applies a change that the store has recorded. */
+    void apply(Change change, Duration now) {
+        if (change.key() == null) {
+            cacheWide.advance(change.kind(), change.at(), now);
+        } else if (change.kind() == Change.Kind.INVALIDATED || change.kind() == Change.Kind.MARKED) {
+            change(change.key(), now, state -> state.advance(change.kind(), change.at(), now));
+        }
+    }
+
+    void dropAll(Duration now) {
+        forgottenAt.accumulateAndGet(now.toNanos(), Math::max);
+        states.invalidateAll();
+    }
+
     /** Applies a change to every variant of a text, or notes that there was one if none is held. */
     void change(String text, Duration now, Consumer<KeyState<V>> change) {
         // Under the map's lock, so that a key which is being opened or dropped gets either the change or the note.

@@ -29,6 +29,7 @@ final class Read<V> implements KeyView {
     private static final int MOST_FRUITLESS_WAITS = 2;
 
     final EngineParts<V> parts;
+    final Trust trust;
     final KeyState<V> state;
     final ActiveSettings settings;
     final Caller<V> caller;
@@ -65,11 +66,13 @@ final class Read<V> implements KeyView {
     /** @param context the caller's, for a refresh in the background */
     Read(
             EngineParts<V> parts,
+            Trust trust,
             KeyState<V> state,
             ActiveSettings settings,
             Caller<V> caller,
             Supplier<Workers.Context> context) {
         this.parts = parts;
+        this.trust = trust;
         this.state = state;
         this.settings = settings;
         this.caller = caller;
@@ -233,9 +236,8 @@ final class Read<V> implements KeyView {
         if (caller.holdsConnection() && current.mayBeQueueing()) {
             return true;
         }
-        // One cached method hands a call of another to an executor and waits for it, and both have the same key.
-        // Nothing
-        // shows that this read is inside that load, so it stops waiting for a different method after lock-wait.
+        // One cached method hands a call of another to an executor and waits for it, and both have the same
+        // key. Nothing shows that this read is inside that load, so after lock-wait it stops waiting for the other.
         Duration waited = parts.scheduler().now().minus(joinedAt);
         // One such takeover is enough. More would have two slow methods take the key from each other again and again.
         return !caller.method().equals(current.method)
@@ -281,8 +283,9 @@ final class Read<V> implements KeyView {
             awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.text);
             knownOnArrival = knownOnArrival.max(state.knownInvalidations());
         }
-        if (!knownOnArrival.predate(copy)) {
-            // It was invalidated before this read arrived, which must now wait for a second load.
+        if (!knownOnArrival.predate(copy) || !trust.allows(copy)) {
+            // It was or may have been invalidated before this read arrived, which must now wait for a second load.
+            result.passedOverStamp = trust.allows(copy) ? result.passedOverStamp : copy.stamp();
             if (!found && !hadSecondWait) {
                 hadSecondWait = true;
                 limit.restart();

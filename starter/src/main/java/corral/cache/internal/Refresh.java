@@ -20,12 +20,12 @@ final class Refresh<V> {
     }
 
     /**
-     * Refreshes the copy if the strategy has a reason, or the copy is marked. Returns the refresh's leader if the
+     * Refreshes the copy if the strategy has a reason, or the copy is marked or will soon be distrusted. Returns the refresh's leader if the
      * caller's own thread is to go on with it, and null if it runs in the background or not at all.
      */
     @Nullable
     Leader<V> startIfDue(Copy<V> copy, @Nullable Trigger strategysReason) {
-        Trigger trigger = strategysReason == null && read.state.isMarked(copy) ? Trigger.REFRESH : strategysReason;
+        Trigger trigger = strategysReason == null ? ownReason(copy) : strategysReason;
         if (trigger == null || read.result.waited) {
             return null;
         }
@@ -49,7 +49,7 @@ final class Refresh<V> {
     Read<V> inBackground() {
         Caller.Blocking<V> standIn =
                 read.properties().refresh() == CacheProperties.Refresh.BACKGROUND ? read.caller.inBackground() : null;
-        return standIn == null ? null : new Read<>(read.parts, read.state, read.settings, standIn, context);
+        return standIn == null ? null : new Read<>(read.parts, read.trust, read.state, read.settings, standIn, context);
     }
 
     /** Makes a flight the key's, unless it has one or is backing off. */
@@ -97,6 +97,13 @@ final class Refresh<V> {
         }
     }
 
+    private @Nullable Trigger ownReason(Copy<V> copy) {
+        if (read.state.isMarked(copy)) {
+            return Trigger.REFRESH;
+        }
+        return read.trust.runsOutSoon(copy) ? Trigger.EARLY : null;
+    }
+
     /** A transaction that began before the copy was loaded might load older data. */
     private boolean canImproveOn(Copy<V> copy) {
         Duration asOf = read.caller.seesDataAsOf();
@@ -115,7 +122,7 @@ final class Refresh<V> {
     }
 
     private boolean isNotDue(Copy<V> found) {
-        return !read.state.isMarked(found)
+        return ownReason(found) == null
                 && read.rule
                         .decide(read, found)
                         .filter(decision -> decision.refresh() == null)

@@ -41,17 +41,20 @@ final class RefreshTimer<V> {
 
     void tick(ActiveSettings settings) {
         if (!settings.strategy().usesTimer()) {
-            recent.invalidateAll();
+            if (recent.estimatedSize() > 0) {
+                recent.invalidateAll();
+            }
             return;
         }
         Duration idleSince = parts.scheduler().now().minus(settings.properties().idleTimeout());
         recent.asMap().values().removeIf(use -> use.at().compareTo(idleSince) < 0);
-        pinned.forEach((key, use) -> offer(key, use, settings));
-        recent.asMap().forEach((key, use) -> offer(key, use, settings));
+        Trust trust = parts.entries().knowledge().trust();
+        pinned.forEach((key, use) -> offer(key, use, trust, settings));
+        recent.asMap().forEach((key, use) -> offer(key, use, trust, settings));
     }
 
-    private void offer(Key key, LastUse<V> use, ActiveSettings settings) {
-        Read<V> read = new Read<>(parts, parts.entries().near().open(key), settings, use.loader(), use::context);
+    private void offer(Key key, LastUse<V> use, Trust trust, ActiveSettings settings) {
+        Read<V> read = new Read<>(parts, trust, parts.entries().near().open(key), settings, use.loader(), use::context);
         new StrategySlot<>(read, new BlockingRead<>(read)).tick();
     }
 }

@@ -35,10 +35,10 @@ final class ResultBuilder<V> {
         foundExpired |= !read.isFresh(copy);
     }
 
-    /** A copy that no longer decodes, or holds another type than the caller needs, is a miss. */
+    /** A copy that is not trusted, no longer decodes, or holds another type than the caller needs, is a miss. */
     boolean canUse(Copy<V> copy) {
         try {
-            return read.caller.canUse(valueOf(copy));
+            return read.trust.allows(copy) && read.caller.canUse(valueOf(copy));
         } catch (RuntimeException unreadable) {
             return false;
         }

@@ -1,20 +1,26 @@
 package corral.cache.internal;
 
 import java.time.Duration;
-import java.util.List;
-import java.util.function.Consumer;
+import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What the fleet shares for one cache. Per key it holds an entry and a lease, and per text the times of the last
- * invalidation and the last refresh mark.
- * Each call ends soon or throws {@link StoreException}. Every time is on the store's
- * clock, in microseconds, and 0 stands for never.
+ * What the fleet shares for one cache. Per key it holds an entry and a lease. Per text it holds a fence, which is the time
+ * after which an entry must be stamped to be valid.
+ *
+ * <p>Each call ends soon, and throws {@link StoreException} or fails its future if the store is away. Every time is on the
+ * store's clock, in microseconds, and 0 stands for never.
  */
 public interface Store {
 
     /** Given in place of a known stamp. */
     long NO_ENTRY_WANTED = -1;
+
+    /** Given in place of the time after which a lingering entry will do. */
+    long ONLY_VALID = Long.MAX_VALUE;
+
+    /** Given in place of the stamp of a put whose value is current by definition. */
+    long CURRENT = Long.MAX_VALUE;
 
     /** Who has a key's lease. */
     enum Holder {
@@ -36,8 +42,40 @@ public interface Store {
     record Bid(String token, Duration ttl, boolean queueing, boolean takesOver) {}
 
     /**
+     * What a read asks for.
+     *
+     * @param knownStamp of an entry that need not be sent again
+     * @param lingeringAfter an entry that is stamped after this will do even if it has been invalidated since
+     * @param bid a try for the lease, if there is no entry to send
+     * @param purpose what the caller may do next
+     */
+    record Query(
+            long knownStamp, long lingeringAfter, @Nullable Bid bid, Purpose purpose) {
+
+        static Query of(long knownStamp, Purpose purpose) {
+            return new Query(knownStamp, ONLY_VALID, null, purpose);
+        }
+
+        Query with(Bid given) {
+            return new Query(knownStamp, lingeringAfter, given, purpose);
+        }
+    }
+
+    enum Purpose {
+        /** The read leaves nothing behind. */
+        LOOK,
+        /** It sets a fence if there is none, so that a value which is loaded next can be stored. */
+        LOAD,
+        /** The same for data that may be older than the fence, so it also tells where the log ends. */
+        LOAD_OLDER_DATA
+    }
+
+    /**
      * One key at one moment.
      *
+     * @param invalidatedAt the key's last invalidation, if the store remembers one
+     * @param fence no invalidation of the key is later than this
+     * @param logEnd the index of the log's last change, or 0 if that is not known
      * @param stamp of the entry that is there, even if it is unreadable; 0 if there is none, or none was wanted
      * @param entry null if there is none, it is unreadable, or it was not wanted
      * @param holderToken tells one holder of the lease from the next
@@ -46,6 +84,8 @@ public interface Store {
             long now,
             long invalidatedAt,
             long markedAt,
+            long fence,
+            long logEnd,
             long stamp,
             @Nullable StoredEntry entry,
             Holder holder,
@@ -62,16 +102,26 @@ public interface Store {
 
     record Written(Verdict verdict, long invalidatedAt, long markedAt) {}
 
-    /** A change's time, and that of the invalidation before it, or 0. */
-    record Recorded(long at, long previous) {}
+    /**
+     * A change's time, and that of the invalidation before it, or 0.
+     *
+     * @param stored whether it was a put that stored its value
+     */
+    record Recorded(long at, long previousAt, boolean stored, ChangeLog.Receipt receipt) {}
+
+    /** When the whole cache was last invalidated and last marked, as far as this epoch of the log knows. */
+    record Marks(long epoch, long invalidatedAt, long markedAt) {}
+
+    /** The cache's name in its group's {@link ChangeLog}. */
+    String cache();
+
+    Marks marks();
 
     /**
      * Returns the entry unless it has the known stamp. If that leaves none and there is a bid, it takes the lease if it
      * is free. With a bid, the holder is {@code NOBODY} only when it did not try.
-     *
-     * @param evenInvalidated whether an entry will do that has been invalidated, but lingers for earlier requests
      */
-    Snapshot read(Key key, long knownStamp, boolean evenInvalidated, @Nullable Bid bid);
+    Snapshot read(Key key, Query query);
 
     /** Extends the lease if the token still holds it, or with a TTL of zero frees it. It neither waits nor throws. */
     void renew(Key key, String token, Duration ttl, boolean queueing);
@@ -87,20 +137,13 @@ public interface Store {
      */
     Written write(Key key, StoredEntry entry, Duration keepFor, boolean fenced, @Nullable String token);
 
-    /** Records an invalidation or a mark, for the keys with one text, or with null for all. */
-    Recorded record(Change.Kind kind, @Nullable String text);
-
-    /** Records an invalidation. If the one before it was earlier than the stamp, it stores the entry just after it. */
-    Recorded put(Key key, StoredEntry entry, Duration keepFor, long stamp);
-
     /**
-     * The changes since the last call, at a cost that does not depend on the number of keys. If the store has lost
-     * some, a mark for every key stands in for them.
+     * Records and logs an invalidation or a mark, for every key with this one's text, or with null for all.
      *
-     * @param longestLife of this instance's entries; the store remembers each change for the fleet's longest
+     * @param longestLife of an entry, for which a mark must be remembered
      */
-    List<Change> changes(Duration longestLife);
+    CompletableFuture<Recorded> record(Change.Kind kind, @Nullable Key key, Duration longestLife);
 
-    /** Connects, and reports changes as they happen. A message may be late or lost. */
-    void subscribe(Consumer<Change> subscriber);
+    /** Records and logs an invalidation. If the stamp is later than the key's fence, it stores the entry just after it. */
+    CompletableFuture<Recorded> put(Key key, StoredEntry entry, Duration keepFor, long stamp);
 }

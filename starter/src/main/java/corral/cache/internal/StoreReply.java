@@ -11,8 +11,12 @@ import org.jspecify.annotations.Nullable;
  */
 record StoreReply<V>(Store.Snapshot snapshot, @Nullable Copy<V> copy, Duration arrived) {
 
-    /** What the store's clock showed at an earlier time on this instance's clock. It errs early, never late. */
+    /**
+     * What the store's clock showed at an earlier time on this instance's clock. It errs early, never late, even if this
+     * instance's clock runs up to 5% slower.
+     */
     long storeTimeAt(Duration earlier) {
-        return snapshot.now() - arrived.minus(earlier).toNanos() / 1000 - 1;
+        long micros = arrived.minus(earlier).toNanos() / 1000;
+        return snapshot.now() - micros - Math.abs(micros) / 19 - 1;
     }
 }

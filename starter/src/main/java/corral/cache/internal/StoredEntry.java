@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bytes the encoded value, or null if the loader returned null
  * @param stamp on the store's clock, in microseconds
- * @param dataStamp for a put, the stamp from when its writer began; otherwise {@link #SAME_AS_STAMP}
+ * @param dataStamp from when its writer or its transaction began, if that is earlier; otherwise {@link #SAME_AS_STAMP}
  * @param freshFor the age at which it turns stale
  * @param cost how long the load took
  */

@@ -72,7 +72,7 @@ final class StrategySlot<V> implements Slot {
 
     @Override
     public Optional<Entry> read() {
-        return see(read.parts.entries().read(read.state, read.settings));
+        return see(read.parts.entries().read(read.state, read.settings, Store.Purpose.LOAD));
     }
 
     @Override

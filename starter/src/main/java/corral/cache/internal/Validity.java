@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
  * seen there, in steps of 1, so they keep their order.
  *
  * <p>A put invalidates its own key, so its value has two stamps. One is from just after that, and is compared with
- * the key's invalidations. The other is from when its writer began, and is compared with clears and refresh marks.
+ * the key's invalidations. The other is from when its writer began, and is compared with clears and refresh marks. A
+ * transaction's load may have two as well: see {@link Knowledge#stampsAsOf}.
  */
 class Validity extends ChangeTimes {
 

@@ -77,7 +77,14 @@ public final class Workers {
 
     /** Runs work that may take a round trip to the store, without blocking this thread. */
     public <T extends @Nullable Object> CompletableFuture<T> later(Context context, Supplier<T> work) {
-        return CompletableFuture.supplyAsync(work, task -> queue(context, task))
+        return startLater(context, () -> CompletableFuture.completedFuture(work.get()));
+    }
+
+    /** The same for work that gives a future. No thread is held until that ends. */
+    public <T extends @Nullable Object> CompletableFuture<T> startLater(
+            Context context, Supplier<CompletableFuture<T>> work) {
+        return CompletableFuture.completedFuture(work)
+                .thenComposeAsync(Supplier::get, task -> queue(context, task))
                 .whenCompleteAsync(
                         (any, anyFailure) -> {}, callbacks -> runHostCode(() -> context.runAnyway(callbacks)));
     }

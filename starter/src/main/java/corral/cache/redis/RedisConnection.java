@@ -6,13 +6,21 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import corral.cache.Scheduler;
 import corral.cache.UnsupportedVersionException;
 import corral.cache.internal.DependencyState;
+import corral.cache.internal.Durations;
 import corral.cache.internal.StoreException;
+import corral.cache.internal.Warnings;
+import io.lettuce.core.KeyScanCursor;
 import io.lettuce.core.RedisCommandExecutionException;
 import io.lettuce.core.RedisNoScriptException;
+import io.lettuce.core.ScanArgs;
+import io.lettuce.core.ScanCursor;
 import io.lettuce.core.ScriptOutputType;
 import io.lettuce.core.api.async.RedisScriptingAsyncCommands;
+import java.net.ConnectException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
@@ -22,6 +30,8 @@ import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
 
@@ -31,6 +41,7 @@ import org.springframework.util.function.SingletonSupplier;
  */
 public final class RedisConnection {
 
+    private static final Logger log = LoggerFactory.getLogger(RedisConnection.class);
     private static final Duration CHECK_EVERY = Duration.ofSeconds(1);
 
     private static final Pattern VERSION = Pattern.compile("redis_version:((\\d{1,4})\\.(\\d{1,4})[.\\d]*)");
@@ -45,9 +56,13 @@ public final class RedisConnection {
     private final RedisHealth health = new RedisHealth();
     private final Subscription subscription = new Subscription(health);
 
+    private final Warnings warnings = new Warnings();
+    private final Window window = new Window();
+    private final Reclaimer reclaimer = new Reclaimer(this);
+
     private boolean stopped;
     private @Nullable RedisClients clients;
-    private Scheduler.Timer timer = () -> {};
+    private List<Scheduler.Timer> timers = List.of();
     private volatile RedisClients.@Nullable Commands commands;
 
     /** Whether the last command to end was met by silence, as opposed to a reply or a rejection by Lettuce. */
@@ -59,6 +74,10 @@ public final class RedisConnection {
     /** Whether the server has refused a script for keys in different slots, as one endpoint for several shards does. */
     private volatile boolean foundShards;
 
+    /** Whether the host names no Redis, and nothing has ever answered at the default address. */
+    private volatile boolean absent;
+
+    private boolean hasFoundServer;
     private volatile @Nullable String tooOld;
 
     /** Whether any cache needs Redis yet. Until one does, nothing connects. */
@@ -109,13 +128,15 @@ public final class RedisConnection {
         if (clients == null && wanted) {
             clients = new RedisClients(target.get());
             check();
-            timer = scheduler.every(CHECK_EVERY, this::check);
+            timers = List.of(
+                    scheduler.every(CHECK_EVERY, this::check),
+                    scheduler.every(Duration.ofSeconds(1), reclaimer::runForASecond));
         }
     }
 
     public synchronized void stop() {
         stopped = true;
-        timer.cancel();
+        timers.forEach(Scheduler.Timer::cancel);
         disconnect();
         if (clients != null) {
             clients.close();
@@ -136,8 +157,17 @@ public final class RedisConnection {
         return subscription.ownChannel;
     }
 
-    synchronized void subscribe(String channel, Consumer<String> listener) {
-        subscription.add(channel, listener);
+    boolean isAbsent() {
+        return absent;
+    }
+
+    Reclaimer reclaimer() {
+        return reclaimer;
+    }
+
+    /** @param listeners by channel */
+    synchronized void subscribe(Map<String, Consumer<String>> listeners) {
+        listeners.forEach(subscription::add);
         wanted = true;
         if (clients != null && commands != null) {
             subscription.check(clients);
@@ -156,46 +186,75 @@ public final class RedisConnection {
         if (connection == null || !health.allowsCommand()) {
             throw new StoreException(null);
         }
-        List<?> reply = null;
+        List<?> reply;
         try {
             reply = send(connection.async(), script, keys, arguments)
                     .get(target.get().timeout().toNanos(), NANOSECONDS);
-            timedOut = false;
-            T read = reader.apply(new Reply(reply));
-            health.answered(script);
-            return read;
         } catch (InterruptedException interrupted) {
             Thread.currentThread().interrupt();
             health.gaveUp();
             throw new StoreException(interrupted);
         } catch (ExecutionException | TimeoutException | RuntimeException failure) {
-            timedOut = failure instanceof TimeoutException;
-            hasFailed = true;
-            String refusal = failure.getCause() instanceof RedisCommandExecutionException error
-                    ? String.valueOf(error.getMessage())
-                    : reply != null ? "It has sent a reply that cannot be read." : null;
-            if (refusal == null) {
-                health.silent(failure);
-            } else if (refusal.contains("CROSSSLOT")) {
-                foundShards = true;
-                health.gaveUp();
-            } else {
-                health.refused(script, refusal);
-            }
-            throw new StoreException(DependencyState.rootOf(failure));
+            throw failed(script, failure);
         }
+        return answered(script, reader, reply);
     }
 
-    /** Some sharded servers refuse a script's message and accept the same one from a client. */
-    void publishIfScriptCouldNot(String scriptsRefusal, String channel, String message) {
+    /** Like {@link #run}, but it does not wait. The future ends on the connection's thread, which must not be blocked. */
+    <T> CompletableFuture<T> runLater(Script script, Function<Reply, T> reader, List<?> keys, Object... arguments) {
+        return window.send(() -> {
+            RedisClients.Commands connection = commands;
+            return connection == null || !health.allowsCommand()
+                    ? CompletableFuture.failedFuture(new StoreException(null))
+                    : sendTimed(connection, script, target.get().timeout(), reader, keys, arguments);
+        });
+    }
+
+    /** Like {@link #runLater}, but it is sent at once, even if the breaker is open, and its reply closes that. */
+    <T> CompletableFuture<T> probe(
+            Script script, Duration atMost, Function<Reply, T> reader, List<?> keys, Object... arguments) {
         RedisClients.Commands connection = commands;
-        if (scriptsRefusal.isEmpty()) {
-            health.published("");
-        } else if (connection != null) {
-            var unused = connection
+        Function<Reply, T> closing = reply -> {
+            health.connected();
+            return reader.apply(reply);
+        };
+        return connection == null
+                ? CompletableFuture.failedFuture(new StoreException(null))
+                : sendTimed(
+                        connection, script, Durations.min(atMost, target.get().timeout()), closing, keys, arguments);
+    }
+
+    CompletableFuture<?> publish(String channel, String message) {
+        RedisClients.Commands connection = commands;
+        if (connection == null) {
+            return CompletableFuture.failedFuture(new StoreException(null));
+        }
+        return connection
+                .async()
+                .publish(channel.getBytes(UTF_8), message.getBytes(UTF_8))
+                .toCompletableFuture()
+                .whenComplete((listeners, failure) -> {
+                    if (failure == null || failure instanceof RedisCommandExecutionException) {
+                        health.published(failure == null ? "" : String.valueOf(failure.getMessage()));
+                    }
+                });
+    }
+
+    /** In a Cluster it goes from one primary to the next. Its failure is not a matter for health. */
+    KeyScanCursor<byte[]> scan(ScanCursor cursor, ScanArgs arguments) {
+        RedisClients.Commands connection = commands;
+        if (connection == null) {
+            throw new StoreException(null);
+        }
+        try {
+            return connection
                     .async()
-                    .publish(channel.getBytes(UTF_8), message.getBytes(UTF_8))
-                    .whenComplete((listeners, failure) -> health.published(failure == null ? "" : scriptsRefusal));
+                    .scan(cursor, arguments)
+                    .toCompletableFuture()
+                    .orTimeout(target.get().timeout().toNanos(), NANOSECONDS)
+                    .join();
+        } catch (RuntimeException failure) {
+            throw new StoreException(failure);
         }
     }
 
@@ -206,8 +265,52 @@ public final class RedisConnection {
         }
     }
 
+    private <T> CompletableFuture<T> sendTimed(
+            RedisClients.Commands connection,
+            Script script,
+            Duration timeout,
+            Function<Reply, T> reader,
+            List<?> keys,
+            Object[] arguments) {
+        return CompletableFuture.completedFuture(connection.async())
+                .thenCompose(redis -> send(redis, script, keys, arguments))
+                .orTimeout(timeout.toNanos(), NANOSECONDS)
+                .handle((reply, failure) -> {
+                    if (reply == null) {
+                        throw failed(script, Objects.requireNonNull(failure));
+                    }
+                    return answered(script, reader, reply);
+                });
+    }
+
+    private <T> T answered(Script script, Function<Reply, T> reader, List<?> reply) {
+        timedOut = false;
+        try {
+            T read = reader.apply(new Reply(reply));
+            health.answered(script);
+            return read;
+        } catch (RuntimeException unreadable) {
+            health.refused(script, "It has sent a reply that cannot be read.");
+            throw new StoreException(unreadable);
+        }
+    }
+
+    private StoreException failed(Script script, Throwable failure) {
+        timedOut = failure instanceof TimeoutException;
+        hasFailed = true;
+        if (!(failure.getCause() instanceof RedisCommandExecutionException error)) {
+            health.silent(failure);
+        } else if (String.valueOf(error.getMessage()).contains("CROSSSLOT")) {
+            foundShards = true;
+            health.gaveUp();
+        } else {
+            health.refused(script, String.valueOf(error.getMessage()));
+        }
+        return new StoreException(DependencyState.rootOf(failure));
+    }
+
     private static CompletableFuture<List<?>> send(
-            RedisScriptingAsyncCommands<byte[], byte[]> redis, Script script, List<String> keys, Object[] arguments) {
+            RedisScriptingAsyncCommands<byte[], byte[]> redis, Script script, List<?> keys, Object[] arguments) {
         byte[][] names = bytes(keys.toArray());
         byte[][] values = bytes(arguments);
         return redis.<List<?>>evalsha(script.digest, ScriptOutputType.MULTI, names, values)
@@ -243,13 +346,27 @@ public final class RedisConnection {
             }
             if (commands == null) {
                 commands = checked(clients.connect());
+                noteWhetherAbsent(null);
                 health.connected();
             }
         } catch (RuntimeException failure) {
+            noteWhetherAbsent(failure);
             health.cannotConnect(failure);
             return;
         }
         subscription.check(clients);
+    }
+
+    private void noteWhetherAbsent(@Nullable RuntimeException failure) {
+        hasFoundServer |= failure == null || !(DependencyState.rootOf(failure) instanceof ConnectException);
+        boolean wasAbsent = absent;
+        absent = !hasFoundServer && !target.get().isNamed();
+        if (absent && !wasAbsent) {
+            log.warn(
+                    "The application names no Redis, and there is none at {}. Corral takes this for the only instance,"
+                            + " and keeps values in its memory for their full TTL",
+                    target.get().address());
+        }
     }
 
     private synchronized void startUnlessStopped() {
@@ -263,7 +380,14 @@ public final class RedisConnection {
         String info = fresh.async()
                 .info("server")
                 .toCompletableFuture()
-                .exceptionally(refused -> "")
+                .exceptionally(failure -> {
+                    if (failure instanceof RedisCommandExecutionException) {
+                        warnings.once(
+                                "Redis refuses INFO, so Corral cannot tell when it has restarted or failed over. If"
+                                        + " that loses an eviction, the old value can come back. Allow INFO in the ACL.");
+                    }
+                    return "";
+                })
                 .completeOnTimeout("", target.get().timeout().toNanos(), NANOSECONDS)
                 .join();
         Matcher version = VERSION.matcher(info);

@@ -19,6 +19,7 @@ public final class RedisHealth {
 
     private static final String PROBE = "probe";
     private static final String MESSAGES = "messages";
+    private static final String PINGS = "pings";
     private static final String PUBLISH = "publish";
 
     /** Replies that refuse every write, so that one accepted write shows them all to be over. */
@@ -85,7 +86,9 @@ public final class RedisHealth {
     }
 
     void connected() {
-        breaker.reset();
+        if (breaker.getState() != CircuitBreaker.State.CLOSED) {
+            breaker.reset();
+        }
     }
 
     /** @param refusal of a write that stores nothing, or empty if it was accepted */
@@ -100,6 +103,11 @@ public final class RedisHealth {
         if (!refusal.isEmpty() || refusals.containsKey(PUBLISH)) {
             note(PUBLISH, refusal);
         }
+    }
+
+    /** Whether this instance's pings come back to it. */
+    void heard(boolean pings) {
+        note(PINGS, pings ? "" : "Messages do not arrive, so each read asks Redis whether its copy is current.");
     }
 
     void subscribed(String refusal) {
@@ -131,6 +139,6 @@ public final class RedisHealth {
     }
 
     private static boolean isMessages(String operation) {
-        return operation.equals(MESSAGES) || operation.equals(PUBLISH);
+        return operation.equals(MESSAGES) || operation.equals(PINGS) || operation.equals(PUBLISH);
     }
 }

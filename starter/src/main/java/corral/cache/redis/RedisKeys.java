@@ -12,16 +12,15 @@ import java.util.stream.Stream;
  * script may use them together. Only entries have a version, and only entries and leases a source and a variant. So an
  * invalidation reaches both sides of a rolling deploy, every application that has the cache, and every variant.
  */
-record RedisKeys(String prefix, String entrySuffix, String leaseSuffix, int database) {
+record RedisKeys(String prefix, String entrySuffix, String leaseSuffix) {
 
     private static final Pattern SHORT_WORD = Pattern.compile("[A-Za-z]{1,20}");
 
-    static RedisKeys of(CacheProperties properties, int database) {
+    static RedisKeys of(CacheProperties properties) {
         return new RedisKeys(
                 properties.keyPrefix(),
                 "v" + properties.entryVersion() + ":" + properties.source(),
-                "lease:" + properties.source(),
-                database);
+                "lease:" + properties.source());
     }
 
     /** In the order that key.lua expects. */
@@ -29,33 +28,15 @@ record RedisKeys(String prefix, String entrySuffix, String leaseSuffix, int data
         String stem = stem(key.text());
         String variant = variant(key);
         return List.of(
-                stem + entrySuffix + variant, stem + leaseSuffix + variant, stem + "invalidated", stem + "marked");
+                stem + entrySuffix + variant,
+                stem + leaseSuffix + variant,
+                stem + "fence",
+                stem + "invalidated",
+                stem + "marked");
     }
 
-    List<String> withLog(Key key) {
-        return Stream.concat(of(key).stream(), Stream.of(log(), marks())).toList();
-    }
-
-    String lease(Key key) {
-        return stem(key.text()) + leaseSuffix + variant(key);
-    }
-
-    String log() {
-        return stem(prefix) + "log";
-    }
-
-    String marks() {
-        return stem(prefix) + "marks";
-    }
-
-    /** It is never written. See catch-up.lua. */
-    String probe() {
-        return log() + ":probe";
-    }
-
-    /** Redis's channels ignore the database number, so the name holds it. */
-    String channel() {
-        return prefix + ":changes" + (database == 0 ? "" : ":" + database);
+    List<String> of(Key key, List<String> more) {
+        return Stream.concat(of(key).stream(), more.stream()).toList();
     }
 
     /** The name of a class, such as Long, stays readable. */

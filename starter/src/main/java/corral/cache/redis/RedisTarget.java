@@ -22,11 +22,13 @@ import org.springframework.data.redis.connection.lettuce.LettuceClientConfigurat
  *
  * @param client the host's, whose login, TLS, resolvers and Cluster settings are used
  * @param unsure the host's factory if Corral could not see all of its settings, for the {@link SameServerCheck}
+ * @param isNamed false if the address is only Boot's default
  */
 public record RedisTarget(
         RedisConfiguration servers,
         LettuceClientConfiguration client,
         @Nullable RedisConnectionFactory unsure,
+        boolean isNamed,
         Duration timeout,
         Duration connectTimeout) {
 

@@ -20,8 +20,11 @@ record Reply(List<?> items) {
         return new String(bytes(index), UTF_8);
     }
 
-    List<String> texts(int index) {
-        return ((List<?>) items.get(index))
-                .stream().map(item -> new String((byte[]) item, UTF_8)).toList();
+    Reply list(int index) {
+        return new Reply((List<?>) items.get(index));
+    }
+
+    List<Reply> lists() {
+        return items.stream().map(item -> new Reply((List<?>) item)).toList();
     }
 }

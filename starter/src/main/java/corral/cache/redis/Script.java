@@ -9,13 +9,16 @@ import org.springframework.core.io.ClassPathResource;
 
 /** The Lua scripts. Each is safe to run twice, and returns a list. */
 enum Script {
-    READ("key", "read"),
-    WRITE("key", "write"),
-    CHANGE("key", "log", "change"),
+    READ("server", "key", "read"),
+    WRITE("server", "key", "write"),
+    CHANGE("server", "key", "log", "change"),
     REPLACE_LEASE("replace-lease"),
-    CHANGE_ALL("change-all"),
-    APPEND("log", "append"),
-    CATCH_UP("catch-up");
+    CHANGE_ALL("server", "log", "change-all"),
+    APPEND("server", "log", "append"),
+    MARKS("marks"),
+    RENEW("server", "log", "renew"),
+    LEAVE("leave"),
+    RECLAIM("reclaim");
 
     final String text;
     final String digest;

@@ -13,8 +13,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The connection for messages. If Redis refuses a channel, it asks again on the same connection. Meanwhile each cache
- * still learns of changes from its log. {@link RedisConnection} calls it under its own lock.
+ * The connection for messages. If Redis refuses a channel, it asks again on the same connection. Meanwhile each read
+ * asks the log for changes. {@link RedisConnection} calls it under its own lock.
  */
 final class Subscription {
 

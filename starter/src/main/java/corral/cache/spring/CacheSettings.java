@@ -15,7 +15,8 @@ import java.util.function.Predicate;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.bind.BindException;
+import org.springframework.beans.BeanInstantiationException;
+import org.springframework.beans.BeanUtils;
 import org.springframework.boot.context.properties.bind.Bindable;
 import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
@@ -24,7 +25,6 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertySources;
 import org.springframework.boot.context.properties.source.IterableConfigurationPropertySource;
 import org.springframework.boot.context.properties.source.MapConfigurationPropertySource;
-import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.env.Environment;
 import org.springframework.core.env.SystemEnvironmentPropertySource;
 import org.springframework.util.ReflectionUtils;
@@ -40,6 +40,10 @@ public final class CacheSettings {
         }
     }
 
+    /** Binding takes milliseconds, and an application may have thousands of caches, so it is done once. */
+    private static final CacheProperties DEFAULTS =
+            new Binder(new MapConfigurationPropertySource()).bindOrCreate("", CacheProperties.class);
+
     private CacheSettings() {}
 
     public static Set<String> names() {
@@ -48,28 +52,35 @@ public final class CacheSettings {
 
     /** The starter's defaults, with these settings changed. */
     public static CacheProperties of(Map<String, String> settings) {
-        return bind(new HashMap<>(), settings);
+        return with(DEFAULTS, settings);
     }
 
     public static CacheProperties with(CacheProperties properties, Map<String, String> settings) {
-        Map<String, Object> values = new HashMap<>();
-        COMPONENTS.forEach((name, component) -> {
-            Object value = ReflectionUtils.invokeMethod(component.getAccessor(), properties);
-            if (value != null) {
-                values.put(name, value);
-            }
+        Map<String, @Nullable Object> values = new LinkedHashMap<>();
+        COMPONENTS.forEach((name, component) ->
+                values.put(name, ReflectionUtils.invokeMethod(component.getAccessor(), properties)));
+        settings.forEach((name, text) -> {
+            RecordComponent component = Objects.requireNonNull(COMPONENTS.get(name), () -> name + " is not a setting.");
+            values.put(name, SettingText.read(name, text, component.getType()));
         });
-        return bind(values, settings);
+        try {
+            return BeanUtils.instantiateClass(
+                    BeanUtils.getResolvableConstructor(CacheProperties.class),
+                    values.values().toArray());
+        } catch (BeanInstantiationException e) {
+            throw e.getCause() instanceof InvalidSettingException invalid ? invalid : e;
+        }
     }
 
     /** Takes each setting from the first prefix that has it, else from the defaults, else from the starter's. */
     public static CacheProperties read(Environment environment, List<String> prefixes, Map<String, String> defaults) {
         Map<String, String> settings = new HashMap<>(defaults);
+        Binder binder = Binder.get(environment);
         for (String name : names()) {
-            String text = text(environment, fullName(environment, prefixes, name));
-            if (text != null) {
-                settings.put(name, text);
-            }
+            prefixes.stream()
+                    .flatMap(prefix -> Stream.ofNullable(text(binder, prefix + "." + name)))
+                    .findFirst()
+                    .ifPresent(text -> settings.put(name, text));
         }
         try {
             return of(settings);
@@ -88,8 +99,11 @@ public final class CacheSettings {
     }
 
     public static @Nullable String text(Environment environment, String name) {
-        return Binder.get(environment)
-                .bind(ConfigurationPropertyName.adapt(name, '.'), Bindable.of(String.class))
+        return text(Binder.get(environment), name);
+    }
+
+    private static @Nullable String text(Binder binder, String name) {
+        return binder.bind(ConfigurationPropertyName.adapt(name, '.'), Bindable.of(String.class))
                 .orElse(null);
     }
 
@@ -134,20 +148,5 @@ public final class CacheSettings {
                         source instanceof IterableConfigurationPropertySource names ? names.stream() : Stream.empty())
                 .filter(ancestor::isAncestorOf)
                 .toList();
-    }
-
-    private static CacheProperties bind(Map<String, Object> values, Map<String, String> settings) {
-        settings.forEach((name, text) -> values.put(
-                name,
-                SettingText.read(
-                        name,
-                        text,
-                        Objects.requireNonNull(COMPONENTS.get(name), () -> name + " is not a setting.")
-                                .getType())));
-        try {
-            return new Binder(new MapConfigurationPropertySource(values)).bindOrCreate("", CacheProperties.class);
-        } catch (BindException e) {
-            throw NestedExceptionUtils.getMostSpecificCause(e) instanceof InvalidSettingException invalid ? invalid : e;
-        }
     }
 }

@@ -1,5 +1,6 @@
 package corral.cache.spring;
 
+import com.github.benmanes.caffeine.cache.Caffeine;
 import corral.cache.Cache;
 import corral.cache.CacheProperties;
 import corral.cache.Codec;
@@ -10,15 +11,20 @@ import corral.cache.internal.Connections;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
 import corral.cache.internal.Listener;
+import corral.cache.internal.Membership;
+import corral.cache.internal.Timers;
 import corral.cache.redis.RedisConnection;
 import corral.cache.redis.RedisStore;
 import java.lang.reflect.Type;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -30,8 +36,10 @@ import org.springframework.core.ParameterizedTypeReference;
 /** Makes the named caches, and starts and stops them with the application. */
 public final class Caches implements Corral, SmartLifecycle, DisposableBean {
 
-    /** Each cache has timers and meters, so a name must not come from a request. */
-    public static final int MAX_CACHES = 1000;
+    /** Each cache has memory and meters, so a name must not come from a request. */
+    public static final int MAX_CACHES = 10_000;
+
+    private static final int MAX_STAND_INS = 1000;
 
     /** @param valueType a declared type or a codec's class, to tell when one name is asked for in two ways */
     private record Named(Engine<?> engine, Type valueType) {}
@@ -44,7 +52,15 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     private final Connections connections;
     private final Function<String, Listener> listeners;
     private final Map<String, Named> caches = new ConcurrentSkipListMap<>();
+    private final Map<String, String> namesByPrefix = new HashMap<>();
     private final Map<String, UnaryOperator<String>> namings = new ConcurrentHashMap<>();
+    private final Map<String, Engine<?>> standIns = Caffeine.newBuilder()
+            .maximumSize(MAX_STAND_INS)
+            .executor(Runnable::run)
+            .<String, Engine<?>>build()
+            .asMap();
+    private final Groups groups;
+    private final Timers timers;
 
     /** A cache works as soon as it is made, because a bean may use it while the application is still starting. */
     private volatile boolean stopped;
@@ -64,6 +80,10 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         this.outages = outages;
         this.connections = connections;
         this.listeners = listeners;
+        this.groups = new Groups(redis, scheduler);
+        this.timers = new Timers(
+                scheduler,
+                () -> Stream.concat(caches.values().stream().map(Named::engine), standIns.values().stream()));
     }
 
     @Override
@@ -84,7 +104,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
 
     @Override
     public <V> Engine<V> cache(String name, Codec<V> codec, CacheProperties properties) {
-        return connected(open(name, codec.getClass(), () -> codec, () -> properties));
+        return connected(open(name, codec.getClass(), () -> codec, () -> properties, CacheProperties::keyPrefix));
     }
 
     /**
@@ -97,6 +117,32 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         Engine<V> engine = open(name, codec.getClass(), () -> codec, () -> properties);
         namings.put(name, naming);
         return engine;
+    }
+
+    /**
+     * For a name that is past the limit on caches here. Other instances may hold its values, so evictions must still be sent. The result is for those alone.
+     */
+    public Engine<?> forEvictions(String name, CacheProperties properties) {
+        Engine<?> known = standIns.get(name);
+        if (known != null) {
+            return known;
+        }
+        Groups.Group group = groups.named(configured.groupOf(name, properties));
+        return standIns.computeIfAbsent(
+                name, absent -> newEngine(name, codecs.forType(Object.class), properties, group, new Listener() {}));
+    }
+
+    /**
+     * Starts to follow the changes of caches like this one, before any is opened. A transaction's load is cached only if
+     * this instance has followed them since the transaction began.
+     */
+    public void joinGroupOf(String name, CacheProperties properties) {
+        Membership membership =
+                groups.named(configured.groupOf(name, properties)).membership();
+        // A silent Redis must not hold up the application's start.
+        CompletableFuture.runAsync(membership::join, scheduler::queue)
+                .completeOnTimeout(null, 1, TimeUnit.SECONDS)
+                .join();
     }
 
     /** See {@link CorralSettings#cache(String, String)}. */
@@ -119,6 +165,10 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         }
     }
 
+    public static boolean isValidName(String name) {
+        return !name.isBlank() && name.length() <= 200;
+    }
+
     public Optional<Engine<?>> find(String name) {
         return Optional.ofNullable(caches.get(name)).map(Named::engine);
     }
@@ -130,16 +180,18 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     @Override
     public synchronized void start() {
         stopped = false;
-        redis.start();
-        caches.values().forEach(named -> named.engine().start());
+        groups.start();
+        if (!caches.isEmpty()) {
+            timers.start();
+        }
     }
 
     @Override
     public synchronized void stop() {
         if (!stopped) {
             stopped = true;
-            caches.values().forEach(named -> named.engine().stop());
-            redis.stop();
+            timers.stop();
+            groups.stop();
         }
     }
 
@@ -165,16 +217,30 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         return engine;
     }
 
-    @SuppressWarnings("unchecked") // The value type has just been compared.
     private <V> Engine<V> open(
             String name, Type valueType, Supplier<Codec<V>> codec, Supplier<CacheProperties> properties) {
+        return open(name, valueType, codec, properties, settings -> configured.groupOf(name, settings));
+    }
+
+    @SuppressWarnings("unchecked") // The value type has just been compared.
+    private <V> Engine<V> open(
+            String name,
+            Type valueType,
+            Supplier<Codec<V>> codec,
+            Supplier<CacheProperties> properties,
+            Function<CacheProperties, String> groupOf) {
         Named named = caches.get(name);
         if (named == null) {
             // Finding the listener or the address of Redis may make beans, so it is done before the lock is taken.
             checkRoomFor(name);
             CacheProperties settings = properties.get();
             named = make(
-                    name, valueType, codec.get(), settings, new RedisStore(redis, settings), listeners.apply(name));
+                    name,
+                    valueType,
+                    codec.get(),
+                    settings,
+                    groups.named(groupOf.apply(settings)),
+                    listeners.apply(name));
         }
         if (!named.valueType().equals(valueType)) {
             throw new IllegalArgumentException("Cache '%s' was made for %s, and cannot also be used for %s."
@@ -188,36 +254,46 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
             Type valueType,
             Codec<V> codec,
             CacheProperties properties,
-            RedisStore store,
+            Groups.Group group,
             Listener listener) {
         Named named = caches.get(name);
         if (named != null) {
             return named;
         }
-        for (Named other : caches.values()) {
-            if (other.engine().properties().keyPrefix().equals(properties.keyPrefix())) {
-                throw new IllegalArgumentException(
-                        "Caches '%s' and '%s' have the same key-prefix, and would share entries."
-                                .formatted(other.engine().name(), name));
-            }
+        String other = namesByPrefix.get(properties.keyPrefix());
+        if (other != null) {
+            throw new IllegalArgumentException(
+                    "Caches '%s' and '%s' have the same key-prefix, and would share entries.".formatted(other, name));
         }
-        Engine<V> engine = new Engine<>(
-                name,
-                properties,
-                codec,
-                new Engine.Surroundings(
-                        store, scheduler, configured.strategies(), outages::isOutage, connections, listener));
+        Engine<V> engine = newEngine(name, codec, properties, group, listener);
         listener.opened(engine);
         if (!stopped) {
-            engine.start();
+            timers.start();
         }
         named = new Named(engine, valueType);
+        namesByPrefix.put(properties.keyPrefix(), name);
         caches.put(name, named);
         return named;
     }
 
+    private <V> Engine<V> newEngine(
+            String name, Codec<V> codec, CacheProperties properties, Groups.Group group, Listener listener) {
+        return new Engine<>(
+                name,
+                properties,
+                codec,
+                new Engine.Surroundings(
+                        new RedisStore(redis, group.log(), properties),
+                        group.membership(),
+                        scheduler,
+                        configured.strategies(),
+                        outages::isOutage,
+                        connections,
+                        listener));
+    }
+
     private void checkRoomFor(String name) {
-        if (name.isBlank() || name.length() > 200) {
+        if (!isValidName(name)) {
             throw new IllegalArgumentException("A cache's name has 1 to 200 characters.");
         }
         if (caches.size() >= MAX_CACHES) {

@@ -98,24 +98,38 @@ final class CorralSettings {
      * @param springPrefix what Spring's Redis cache would put before the cache's name
      */
     CacheProperties cache(String name, String springPrefix) {
-        List<String> own = List.of("corral.caches." + name, "corral.caches[" + name + "]");
+        List<String> own = sectionsOf(name);
         CacheProperties properties = read(List.of(own.get(0), own.get(1), DEFAULTS));
         String start = escape(springPrefix).replace("%3A", ":");
         String prefix = properties.keyPrefix();
-        if (CacheSettings.text(environment, CacheSettings.fullName(environment, own, "key-prefix")) != null) {
+        if (hasOwnPrefix(name)) {
             prefix += start.isEmpty() ? "" : ":" + start;
         } else if (CacheSettings.text(environment, DEFAULTS + ".key-prefix") != null) {
             prefix += ":" + start + escape(name);
         } else {
             prefix = start + prefix + ":" + escape(name);
         }
-        // Spring ignores the prefix in its settings if the host has a RedisCacheConfiguration bean. Two environments
-        // that
-        // differ only in that setting must still not share entries.
+        // Spring ignores the prefix in its settings if the host has a RedisCacheConfiguration bean. Two
+        // environments that differ only in that setting must still not share entries.
         String ignoredPrefix = springPrefix.equals(prefixInSettings()) ? "" : prefixInSettings();
         String source = escape(ignoredPrefix + applicationName())
                 + (properties.source().equals("default") ? "" : ":" + properties.source());
         return CacheSettings.with(properties, Map.of("key-prefix", prefix, "source", source));
+    }
+
+    /** The group of a cache that these settings describe: its prefix without its name, unless it has a prefix of its own. */
+    String groupOf(String name, CacheProperties properties) {
+        String prefix = properties.keyPrefix();
+        return hasOwnPrefix(name) ? prefix : prefix.substring(0, prefix.lastIndexOf(':'));
+    }
+
+    private boolean hasOwnPrefix(String name) {
+        return CacheSettings.text(environment, CacheSettings.fullName(environment, sectionsOf(name), "key-prefix"))
+                != null;
+    }
+
+    private static List<String> sectionsOf(String name) {
+        return List.of("corral.caches." + name, "corral.caches[" + name + "]");
     }
 
     private String prefixInSettings() {

@@ -50,13 +50,18 @@ public record HostRedis(ConfigurableListableBeanFactory beans, Environment envir
 
     RedisTarget target(Duration timeout, Duration connectTimeout) {
         RedisConnectionFactory factory = (RedisConnectionFactory) withoutProxy(factory());
+        Optional<BootsAddress> boots = BootsAddress.in(beans);
+        boolean isNamed = boots.stream().anyMatch(address -> address.isGivenIn(environment))
+                || names().stream()
+                        .anyMatch(name -> HostBeans.madeByBoot(beans, name).isEmpty())
+                || (factory != null
+                        && names().stream().noneMatch(name -> withoutProxy(beans.getSingleton(name)) == factory));
         // Lettuce's factory has no getter for its servers, and getHostName says "localhost" for any kind that it does
         // not know.
         if (factory instanceof LettuceConnectionFactory lettuce
                 && field(lettuce, "configuration") instanceof RedisConfiguration servers) {
-            return new RedisTarget(servers, lettuce.getClientConfiguration(), null, timeout, connectTimeout);
+            return new RedisTarget(servers, lettuce.getClientConfiguration(), null, isNamed, timeout, connectTimeout);
         }
-        Optional<BootsAddress> boots = BootsAddress.in(beans);
         SslBundle bundle = boots.map(BootsAddress::sslBundle).orElse(null);
         if (factory instanceof JedisConnectionFactory jedis) {
             if (jedis.getClientConfiguration().getSslSocketFactory().isPresent() && bundle == null) {
@@ -71,7 +76,7 @@ public record HostRedis(ConfigurableListableBeanFactory beans, Environment envir
                     .filter(Objects::nonNull)
                     .findFirst()
                     .orElseThrow();
-            return new RedisTarget(servers, client(jedis.isUseSsl(), bundle), jedis, timeout, connectTimeout);
+            return new RedisTarget(servers, client(jedis.isUseSsl(), bundle), jedis, isNamed, timeout, connectTimeout);
         }
         // Such a factory, as Redisson's, does not show its address.
         BootsAddress given = boots.filter(address -> address.isGivenIn(environment))
@@ -88,7 +93,7 @@ public record HostRedis(ConfigurableListableBeanFactory beans, Environment envir
                                                         : factory.getClass().getName())));
         boolean tls = bundle != null
                 || environment.getProperty("spring.data.redis.url", "").startsWith("rediss:");
-        return new RedisTarget(given.servers(), client(tls, bundle), factory, timeout, connectTimeout);
+        return new RedisTarget(given.servers(), client(tls, bundle), factory, true, timeout, connectTimeout);
     }
 
     private @Nullable RedisConnectionFactory factory() {

@@ -19,6 +19,9 @@ public final class Status implements SmartLifecycle {
 
         /** Opens those under {@code spring.cache.cache-names}, and those that a customizer names. */
         void openNamedCaches();
+
+        /** See {@link Caches#joinGroupOf}. */
+        void followChanges();
     }
 
     private static final Logger log = LoggerFactory.getLogger(Status.class);
@@ -62,6 +65,7 @@ public final class Status implements SmartLifecycle {
         if (enabled != null && reason == null) {
             enabled.openNamedCaches();
             log.info("Corral serves the cache annotations, with Redis at {}", redis.checkServer());
+            enabled.followChanges();
         } else if (!caches.names().isEmpty()) {
             log.info("Corral serves the caches {}, with Redis at {}", caches.names(), redis.checkServer());
         } else if (enabled == null) {

@@ -19,8 +19,8 @@ import java.util.Optional;
  *
  * <p>Cost: at most 1.3 loads per TTL for the fleet, and each instance's memory for its copies.
  *
- * <p>Failure: a cold key still waits for one load. Without Redis, each instance refreshes for itself and hears of no
- * invalidation.
+ * <p>Failure: a cold key still waits for one load. Without Redis, each instance loads for itself, and keeps a
+ * value only for {@code ttl-without-redis}.
  */
 public final class LayeredStrategy implements Strategy {
 
@@ -40,12 +40,12 @@ public final class LayeredStrategy implements Strategy {
      * the flight over, and the lease too, which says whether its holder may be queueing.
      *
      * No old write. The lease only saves work; safety comes from the fence. In one script, Redis checks that the result
-     * is stamped after the key's last invalidation and after the entry that it replaces, and stores it.
+     * is stamped after the key's fence, which an invalidation moves, and after the entry that it replaces, and stores it.
      *
      * No old read. An entry is stamped with a Redis time from before its load, and an invalidation with the Redis
      * time when it was recorded. A request takes only an entry that is stamped after every invalidation that its
-     * instance knew of when it arrived. An instance learns of one from a message, from any read, or at the latest
-     * from the log of changes, which it reads every second.
+     * instance knew of when it arrived. By then the instance knows of every one that has returned: see
+     * Membership.
      *
      * No herd after a write. An invalidation leaves the lease alone. The load under way serves the requests that
      * came before the invalidation, and the next load serves all that came since.

@@ -56,16 +56,14 @@ class LifeAndScaleTest extends NodesTest {
     }
 
     @Test
-    void promise27AnInvalidationIsKeptForAboutAsLongAsAnEntryCanLive() {
+    void promise27WhatRedisHoldsLastsAboutAsLongAsAnEntryCanLive() {
         Node a = start();
         start("corral.defaults.ttl=10m");
-        a.clock().sweepOnce();
+        warm(List.of("key", "marked", "evicted"));
 
-        a.cache.evict("key");
+        a.cache.refresh("marked");
+        a.cache.evict("evicted");
 
-        // The other instance's entries live longest.
-        assertThat(Duration.ofMillis(redis.pttl("corral:numbers:{key}:invalidated")))
-                .isBetween(Duration.ofMinutes(15), Duration.ofMinutes(30));
         assertThat(redis.keys("*")).allSatisfy(key -> assertThat(redis.ttl(key)).isBetween(0L, 1800L));
     }
 

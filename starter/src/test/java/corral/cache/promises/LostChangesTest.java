@@ -51,15 +51,15 @@ class LostChangesTest extends NodesTest {
     }
 
     @Test
-    void promise20AFullRedisDoesNotHandBackTheEntryThatItCouldNotInvalidate() {
+    void promise20ARedisThatRefusesWritesDoesNotHandBackTheEntryThatItCouldNotInvalidate() {
         warm(List.of("key"));
         source.write("key");
-        redis.configSet("maxmemory", "1");
+        redis.configSet("min-replicas-to-write", "1");
 
         assertThat(a.cache.evict("key")).isFalse();
 
         assertThat(read(a, "key").value()).isEqualTo(1);
-        redis.configSet("maxmemory", "0");
+        redis.configSet("min-replicas-to-write", "0");
         awaitValue(b, "key", 1);
     }
 

@@ -50,6 +50,9 @@ final class Node implements AutoCloseable {
         context.register(DataRedisAutoConfiguration.class, CorralAutoConfiguration.class);
         context.refresh();
         cache = context.getBean(Corral.class).cache("numbers", DIGITS);
+        if (clock != null) {
+            clock.awaitRenewalsOf(cache);
+        }
     }
 
     TestScheduler clock() {

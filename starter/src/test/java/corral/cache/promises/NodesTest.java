@@ -29,6 +29,7 @@ abstract class NodesTest {
             "corral.defaults.ttl=60s",
             "corral.defaults.stale-while-revalidate=30s",
             "corral.defaults.stale-if-error=5m",
+            "corral.defaults.ttl-without-redis=365d",
             "corral.defaults.refresh=background",
             "corral.defaults.max-concurrent-queries=4",
             "corral.defaults.breaker-threshold=5",

@@ -3,7 +3,8 @@ package corral.cache.promises;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.cache.Result;
-import corral.support.Eventually;
+import corral.cache.internal.Membership;
+import io.lettuce.core.Range;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
@@ -59,23 +60,21 @@ class RefreshAndClearTest extends NodesTest {
     }
 
     @Test
-    void promise19ClearIsOneScriptThatTouchesNoEntryAndReachesNearCaches() {
+    void promise19ClearIsOneWriteThatTouchesNoEntryAndReachesNearCaches() {
         List<String> keys = keys(20);
         warm(keys);
         keys.forEach(source::write);
         nodes.forEach(node -> node.clock().stopSweeping());
-        a.cache.refreshAll(); // So that Redis knows the script.
-        long scripts = info("commandstats", "cmdstat_evalsha:calls=");
-        long writes = info("persistence", "rdb_changes_since_last_save:");
+        redis.configResetstat();
 
         assertThat(a.cache.clear()).isTrue();
 
-        assertThat(info("commandstats", "cmdstat_evalsha:calls=")).isEqualTo(scripts + 1);
-        // The time, and its expiry.
-        assertThat(info("persistence", "rdb_changes_since_last_save:")).isBetween(writes + 1, writes + 2);
+        assertThat(info("commandstats", "cmdstat_scan:calls=")).isZero();
+        assertThat(redis.keys("corral:numbers:*:v1:*")).hasSize(20);
+        assertThat(redis.xrevrange("corral:{corral}:log", Range.unbounded()))
+                .filteredOn(change -> change.getBody().get("m").startsWith(":numbers"))
+                .hasSize(1);
         keys.subList(0, 10).forEach(key -> assertThat(read(a, key).value()).isEqualTo(1));
-        Eventually.until(
-                () -> b.cache.inspect("key0").near() == null || read(b, "key0").value() == 1);
         keys.forEach(key -> assertThat(read(b, key).value()).isEqualTo(1));
     }
 
@@ -98,15 +97,15 @@ class RefreshAndClearTest extends NodesTest {
     }
 
     @Test
-    void promise19AClearWhoseMessageIsLostIsFoundWithinOneCatchUp() {
+    void promise19AClearWhoseMessageIsLostIsFoundByTheFirstReadAfterTheTerm() {
         warm(List.of("key"));
         b.clock().stopSweeping();
         b.redis.loseMessages();
         source.write("key");
 
         a.cache.clear();
-        assertThat(read(b, "key").value()).isEqualTo(0);
-        b.clock().sweepOnce();
+        // The clear has waited out a term, and this instance's clock has stood still meanwhile.
+        b.clock().advance(Membership.TERM);
 
         assertThat(read(b, "key").value()).isEqualTo(1);
     }

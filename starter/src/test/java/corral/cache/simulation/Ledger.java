@@ -14,11 +14,12 @@ final class Ledger implements SimulatedRedis.Observer {
     /** @param reachedRedis whether the writer could reach Redis throughout, so that the other instances must learn of it */
     private record Write(Service writer, String key, int version, Duration returned, boolean reachedRedis) {}
 
+    private static final Duration TTL_WITHOUT_REDIS = Duration.ofSeconds(1);
+
     private final World world;
     private final SimulatedDatabase database;
     private final List<Write> writes = new ArrayList<>();
     private final Map<String, Integer> tally = new TreeMap<>();
-    private Duration flushedAt = Referee.BEFORE_EVERYTHING;
 
     Ledger(World world, SimulatedDatabase database) {
         this.world = world;
@@ -27,26 +28,18 @@ final class Ledger implements SimulatedRedis.Observer {
 
     void returned(Service writer, String key, int version, Duration began) {
         world.trace("has written %s = %d", key, version);
-        if (began.compareTo(flushedAt) > 0) {
-            writes.add(new Write(writer, key, version, world.now(), writer.isUntroubledSince(began)));
-        }
+        boolean reachedRedis = writer.isUntroubledSince(began) && !writer.hasQueuedChanges();
+        writes.add(new Write(writer, key, version, world.now(), reachedRedis));
     }
 
-    /** A flush loses the invalidations that an instance had not yet heard of, or has since forgotten. */
-    @Override
-    public void flushed() {
-        writes.clear();
-        flushedAt = world.now();
-    }
-
-    /** The oldest version that a call may be given if it begins now. */
+    /** Promises 29 and 31: the oldest version that a call may be given if it begins now. */
     int oldestAllowed(Service reader, String key) {
-        Duration heardBy = world.now().minus(Referee.CATCH_UP);
-        boolean hasHeard = reader.isUntroubledSince(heardBy);
+        boolean reachesRedis = reader.isUntroubledSince(world.now().minus(Referee.RECOVERY));
+        Duration mustKnowBy = reachesRedis ? world.now() : world.now().minus(TTL_WITHOUT_REDIS);
         return writes.stream()
                 .filter(write -> write.key().equals(key))
                 .filter(write -> write.writer() == reader
-                        || (hasHeard && write.reachedRedis() && write.returned().compareTo(heardBy) <= 0))
+                        || (write.reachedRedis() && write.returned().compareTo(mustKnowBy) <= 0))
                 .mapToInt(Write::version)
                 .max()
                 .orElse(0);
@@ -61,9 +54,7 @@ final class Ledger implements SimulatedRedis.Observer {
                     .isTrue();
         }
         assertThat(version).as("a transaction did not see its own write").isGreaterThanOrEqualTo(own);
-        if (began.compareTo(flushedAt) > 0) {
-            assertThat(version).as("an old value was served").isGreaterThanOrEqualTo(oldestAllowed);
-        }
+        assertThat(version).as("an old value was served").isGreaterThanOrEqualTo(oldestAllowed);
     }
 
     @Override

@@ -7,11 +7,14 @@ import corral.cache.CacheProperties;
 import corral.cache.Result;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Membership;
+import corral.cache.internal.Timers;
 import corral.cache.spring.annotation.SimulatedHost;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** One instance of the real engine, with what the referee needs to know of its troubles. */
 final class Node {
@@ -20,6 +23,7 @@ final class Node {
     private final Referee referee;
     private final World.Jvm process = new World.Jvm();
     private final SimulatedRedis.Link link;
+    private final Membership membership;
     private final Engine<Duration> cache;
     private final Cache.Loader<Duration> loader;
 
@@ -29,6 +33,7 @@ final class Node {
 
     private boolean started;
     private Duration timePaused = Duration.ZERO;
+    private Duration stoppedAt;
     private int unanswered;
 
     /** @param threadShortage the chance that no thread is free when the engine asks for one */
@@ -43,12 +48,12 @@ final class Node {
         this.referee = referee;
         this.loader = loader;
         link = redis.new Link(process);
-        Duration skew = world.upTo(Duration.ofHours(2)).minusHours(1);
-        SimulatedScheduler scheduler = new SimulatedScheduler(world, process, skew, threadShortage);
-        cache = SimulatedHost.engine(properties, Referee.CODEC, link, scheduler, () -> false);
+        SimulatedScheduler scheduler = SimulatedScheduler.drawn(world, process, threadShortage);
+        membership = new Membership(link, scheduler);
+        cache = SimulatedHost.engine(properties, Referee.CODEC, link, membership, scheduler, () -> false);
         world.spawn(process, () -> {
             cache.connect();
-            cache.start();
+            new Timers(scheduler, () -> Stream.of(cache)).start();
             started = true;
         });
     }
@@ -63,11 +68,17 @@ final class Node {
             world.trace("reads %s", key);
             Duration arrived = world.now();
             Duration pausedBefore = timePaused;
-            Duration known = World.latest(knownInvalidation(key), knownInvalidation(null));
+            Duration own = World.latest(ownInvalidation(key), ownInvalidation(null));
+            boolean longCutOff = link.isCutSince(
+                    arrived.minus(World.latest(cache.properties().ttlWithoutRedis(), Referee.RECOVERY)));
             Result<Duration> result = null;
             try {
                 result = cache.fetch(key, loader);
-                referee.served(result, known);
+                referee.served(
+                        result, World.latest(own, referee.oldestAllowed(key, arrived, couldReachRedis(arrived))));
+                if (longCutOff && link.isCutSince(arrived)) {
+                    referee.servedWithoutRedis(result, arrived);
+                }
             } catch (UnavailableException e) {
                 referee.saw(e.reason().name());
             }
@@ -84,6 +95,9 @@ final class Node {
             Duration sent = world.now();
             boolean recorded = key == null ? cache.clear() : cache.evict(key);
             referee.saw(recorded ? "an invalidation" : "a queued invalidation");
+            if (recorded) {
+                referee.returned(key, sent);
+            }
             ownInvalidations.merge(key, sent, World::latest);
             ownChanges.merge(key, sent, World::latest);
         });
@@ -111,7 +125,18 @@ final class Node {
     }
 
     void cutOff(Duration duration) {
-        link.cutUntil = World.latest(link.cutUntil, world.now().plus(duration));
+        link.cutOff(duration);
+    }
+
+    void hamper(Duration duration) {
+        link.hamper(duration);
+    }
+
+    /** It stops cleanly, and takes no more calls. */
+    void stop() {
+        started = false;
+        stoppedAt = world.now();
+        world.spawn(process, membership::stop);
     }
 
     void crash() {
@@ -125,15 +150,16 @@ final class Node {
     /** It may wait for two loads, and on its own thread the second may start just before the deadline. */
     private Duration longestRequest() {
         CacheProperties properties = cache.properties();
-        Duration waits = properties.waitLimit().multipliedBy(2).plus(SimulatedRedis.TIMEOUT);
+        Duration waits = properties.waitLimit().multipliedBy(2).plus(SimulatedRedis.TIMEOUT.multipliedBy(4));
         return properties.refresh() == CacheProperties.Refresh.CALLER ? waits.plus(properties.waitLimit()) : waits;
     }
 
-    /** Its own at once, and the fleet's once it has been awake and connected for long enough. */
-    private Duration knownInvalidation(String key) {
-        Duration own = ownInvalidations.getOrDefault(key, Duration.ZERO);
-        Duration heardBy = world.now().minus(Referee.CATCH_UP);
-        boolean untroubled = World.latest(process.pausedUntil, link.cutUntil).compareTo(heardBy) < 0;
-        return untroubled ? World.latest(own, referee.lastInvalidation(key, heardBy)) : own;
+    private Duration ownInvalidation(String key) {
+        return ownInvalidations.getOrDefault(key, Duration.ZERO);
+    }
+
+    /** Whether no renewal can have failed for a call that arrived then, and ends now. */
+    private boolean couldReachRedis(Duration arrived) {
+        return stoppedAt == null && link.cutUntil.compareTo(arrived.minus(Referee.RECOVERY)) < 0;
     }
 }

@@ -18,8 +18,8 @@ import java.util.TreeMap;
 /** Judges by true time alone. A value is the true time when its load began, so no stamp is taken on trust. */
 final class Referee implements SimulatedRedis.Observer {
 
-    /** The documented bound on hearing of an invalidation whose message was lost. */
-    static final Duration CATCH_UP = Duration.ofSeconds(2);
+    /** For this long after a link is back, an instance may still take itself to be alone. */
+    static final Duration RECOVERY = Duration.ofSeconds(1);
 
     static final Duration BEFORE_EVERYTHING = Duration.ofSeconds(-1);
 
@@ -35,12 +35,16 @@ final class Referee implements SimulatedRedis.Observer {
         }
     };
 
+    /** An invalidation that has returned true. The data changed when it was sent. */
+    private record Write(String key, Duration sent, Duration returned) {}
+
     private final World world;
     private final CacheProperties properties;
 
-    /** The null key stands for all keys. */
     private final Map<String, List<Duration>> invalidations = new HashMap<>();
 
+    private final List<Write> writes = new ArrayList<>();
+    private Duration logLostAt = BEFORE_EVERYTHING;
     private final Map<String, Integer> tally = new TreeMap<>();
 
     Referee(World world, CacheProperties properties) {
@@ -53,17 +57,46 @@ final class Referee implements SimulatedRedis.Observer {
         invalidations.computeIfAbsent(key, any -> new ArrayList<>()).add(world.now());
     }
 
-    /** A flush loses the invalidations that an instance had not yet heard of. */
     @Override
-    public void flushed() {
-        invalidations.clear();
+    public void lostLog() {
+        logLostAt = world.now();
     }
 
-    /** The latest invalidation that Redis recorded up to this time. */
-    Duration lastInvalidation(String key, Duration upTo) {
-        return invalidations.getOrDefault(key, List.of()).stream()
-                .filter(at -> at.compareTo(upTo) <= 0)
+    /** @param key null for all keys */
+    void returned(String key, Duration sent) {
+        writes.add(new Write(key, sent, world.now()));
+    }
+
+    /** Promises 29 and 31: the earliest that the load may have begun, of a value for a call that arrived then. */
+    Duration oldestAllowed(String key, Duration arrived, boolean couldReachRedis) {
+        // A host that has chosen availability also serves on when Redis has lost what it missed.
+        boolean servesOn = properties.ttlWithoutRedis().compareTo(Duration.ofSeconds(1)) > 0;
+        return writes.stream()
+                .filter(write -> write.key() == null || write.key().equals(key))
+                .filter(write -> {
+                    boolean mustKnow =
+                            couldReachRedis && !(servesOn && write.sent().compareTo(logLostAt) <= 0);
+                    Duration grace = mustKnow ? Duration.ZERO : withDrift(properties.ttlWithoutRedis());
+                    return write.returned().plus(grace).compareTo(arrived) < 0;
+                })
+                .map(Write::sent)
                 .reduce(BEFORE_EVERYTHING, World::latest);
+    }
+
+    /** Promise 31, for an instance that has been cut off for longer than ttl-without-redis. */
+    void servedWithoutRedis(Result<Duration> result, Duration arrived) {
+        saw("an answer without Redis");
+        assertThat(arrived.minus(result.value()))
+                .as("a value was served for too long without Redis")
+                .isLessThanOrEqualTo(withDrift(properties.ttlWithoutRedis()));
+    }
+
+    private Duration lastInvalidation(String key) {
+        return invalidations.getOrDefault(key, List.of()).stream().reduce(BEFORE_EVERYTHING, World::latest);
+    }
+
+    private static Duration withDrift(Duration duration) {
+        return Duration.ofNanos((long) (duration.toNanos() / (1 - SimulatedScheduler.DRIFT)) + 1000);
     }
 
     @Override
@@ -72,7 +105,7 @@ final class Referee implements SimulatedRedis.Observer {
         if (valid) {
             assertThat(began)
                     .as("a write from before the invalidation landed")
-                    .isGreaterThanOrEqualTo(lastInvalidation(key, world.now()));
+                    .isGreaterThanOrEqualTo(lastInvalidation(key));
         }
         if (replaced != null) {
             assertThat(began)
@@ -85,12 +118,14 @@ final class Referee implements SimulatedRedis.Observer {
         saw(result.outcome().name());
         Duration age = world.now().minus(result.value());
         assertThat(result.value()).as("an invalidated value was served").isGreaterThanOrEqualTo(knownInvalidation);
-        assertThat(result.age()).as("the age was understated").isGreaterThanOrEqualTo(age);
+        assertThat(withDrift(result.age())).as("the age was understated").isGreaterThanOrEqualTo(age);
         // A caller who ran the loader on its own thread gets what it returned, as it would without a cache.
         boolean ownLoad = properties.refresh() == CacheProperties.Refresh.CALLER
                 && (result.outcome() == Outcome.MISS || result.outcome() == Outcome.UNSTORED);
         if (!ownLoad) {
-            assertThat(age).as("a %s was past its age bound", result.outcome()).isLessThanOrEqualTo(ageBound(result));
+            assertThat(age)
+                    .as("a %s was past its age bound", result.outcome())
+                    .isLessThanOrEqualTo(withDrift(withDrift(ageBound(result))));
         }
     }
 

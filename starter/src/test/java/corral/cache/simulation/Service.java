@@ -3,6 +3,8 @@ package corral.cache.simulation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.cache.CacheProperties;
+import corral.cache.internal.Membership;
+import corral.cache.internal.Timers;
 import corral.cache.spring.annotation.SimulatedHost;
 import corral.support.Engines;
 import java.time.Duration;
@@ -14,6 +16,7 @@ import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.function.IntSupplier;
+import java.util.stream.Stream;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
@@ -45,13 +48,12 @@ final class Service {
         link = redis.new Link(process);
         pool = database.new Pool(POOL_SIZE);
         manager = new DataSourceTransactionManager(pool);
-        Duration skew = world.upTo(Duration.ofHours(2)).minusHours(1);
-        host = new SimulatedHost(
-                properties, link, new SimulatedScheduler(world, process, skew, 0.02), manager, pool::isFull);
+        SimulatedScheduler scheduler = SimulatedScheduler.drawn(world, process, 0.02);
+        host = new SimulatedHost(properties, link, new Membership(link, scheduler), scheduler, manager, pool::isFull);
         rows = host.advise(new Rows(world, process));
         world.spawn(process, () -> {
             host.engine().connect();
-            host.engine().start();
+            new Timers(scheduler, () -> Stream.of(host.engine())).start();
             started = true;
         });
     }
@@ -120,7 +122,15 @@ final class Service {
     }
 
     void cutOff(Duration duration) {
-        link.cutUntil = World.latest(link.cutUntil, world.now().plus(duration));
+        link.cutOff(duration);
+    }
+
+    void hamper(Duration duration) {
+        link.hamper(duration);
+    }
+
+    void pause(Duration duration) {
+        process.pausedUntil = World.latest(world.now(), process.pausedUntil).plus(duration);
     }
 
     void crash() {
@@ -129,6 +139,10 @@ final class Service {
 
     boolean isUntroubledSince(Duration time) {
         return link.cutUntil.compareTo(time) < 0;
+    }
+
+    boolean hasQueuedChanges() {
+        return host.engine().vitals().queuedChanges() > 0;
     }
 
     /** Whether callers queue for a connection while every connection's holder is waiting in the cache. */

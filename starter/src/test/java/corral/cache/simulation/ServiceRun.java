@@ -73,10 +73,14 @@ final class ServiceRun {
             service.write(world.oneOf(KEYS));
         } else if (die < 980) {
             service.squeezeNearCache();
-        } else if (die < 994) {
+        } else if (die < 986) {
             service.cutOff(world.upTo(Duration.ofSeconds(4)));
+        } else if (die < 989) {
+            service.hamper(world.upTo(Duration.ofSeconds(4)));
+        } else if (die < 992) {
+            service.pause(world.upTo(Duration.ofSeconds(2)));
         } else if (die < 997) {
-            redis.flush();
+            redis.loseData();
         } else {
             service.crash();
             fleet.set(fleet.indexOf(service), newService());

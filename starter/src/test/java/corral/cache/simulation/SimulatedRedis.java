@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.cache.internal.Change;
 import corral.cache.internal.Change.Kind;
+import corral.cache.internal.ChangeLog;
 import corral.cache.internal.Key;
 import corral.cache.internal.Store;
 import corral.cache.internal.StoreException;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
@@ -27,7 +29,8 @@ final class SimulatedRedis {
     interface Observer {
         void saw(String event);
 
-        void flushed();
+        /** Redis has lost its log or its members, or may have. */
+        default void lostLog() {}
 
         /** A null key stands for every key. */
         default void invalidated(String key) {}
@@ -44,27 +47,65 @@ final class SimulatedRedis {
 
     private final World world;
     private final Observer referee;
-    private final Map<Key, Expiring<StoredEntry>> entries = new HashMap<>();
+
+    /** Whether the log is on another shard than the keys. */
+    private final boolean sharded;
+
+    private Map<Key, Expiring<StoredEntry>> entries = new HashMap<>();
     private final Map<Key, Expiring<Lease>> leases = new HashMap<>();
-
-    // The null key stands for all keys.
-    private final Map<String, Long> invalidated = new HashMap<>();
+    private final Map<String, Long> fences = new HashMap<>();
+    private Map<String, Long> invalidated = new HashMap<>();
     private final Map<String, Long> marked = new HashMap<>();
-
-    private final List<Change> log = new ArrayList<>();
+    private SimulatedLog log = new SimulatedLog(this::now);
     private final List<Link> links = new ArrayList<>();
-    private long flushedAt;
+
+    // What the replicas have.
+    private Map<Key, Expiring<StoredEntry>> replicatedEntries = Map.of();
+    private Map<String, Long> replicatedInvalidations = Map.of();
+    private SimulatedLog replicatedLog = log.replica();
 
     SimulatedRedis(World world, Observer referee) {
         this.world = world;
         this.referee = referee;
+        this.sharded = world.chance(0.3);
     }
 
-    void flush() {
-        List.of(entries, leases, invalidated, marked).forEach(Map::clear);
-        log.clear();
-        flushedAt = now();
-        referee.flushed();
+    /** Redis is flushed, fails over to a replica that lags, or evicts some of its keys. */
+    void loseData() {
+        int die = world.random.nextInt(10);
+        world.trace("Redis loses data in way %d", die);
+        if (die < 2) {
+            List.of(entries, leases, fences, invalidated, marked).forEach(Map::clear);
+            log = new SimulatedLog(this::now);
+            referee.lostLog();
+            referee.saw("a flush");
+        } else if (die < 5) {
+            failOver();
+        } else if (die < 9) {
+            List.of(fences, invalidated).forEach(keys -> keys.keySet().removeIf(key -> world.chance(0.6)));
+            referee.saw("lost fences");
+        } else {
+            log.loseOneKey(world.random.nextInt(3));
+            referee.lostLog();
+        }
+        replicatedEntries = new HashMap<>(entries);
+        replicatedInvalidations = new HashMap<>(invalidated);
+        replicatedLog = log.replica();
+    }
+
+    private void failOver() {
+        boolean keys = !sharded || world.chance(0.5);
+        if (keys) {
+            entries = new HashMap<>(replicatedEntries);
+            invalidated = new HashMap<>(replicatedInvalidations);
+            // They name the server that set them.
+            fences.clear();
+        }
+        if (!sharded || !keys) {
+            log = replicatedLog;
+            referee.lostLog();
+        }
+        referee.saw("a failover");
     }
 
     private long now() {
@@ -88,41 +129,91 @@ final class SimulatedRedis {
         return marked.getOrDefault(key, 0L);
     }
 
-    private void publish(Change change) {
+    private Long fence(String key) {
+        return fences.containsKey(key) ? Long.valueOf(Math.max(fences.get(key), invalidatedAt(key))) : null;
+    }
+
+    private void publish(String only, Consumer<ChangeLog.Subscriber> message) {
         for (Link link : links) {
-            if (!link.process.crashed && !link.isCut() && !world.chance(0.3)) {
+            boolean hears = !link.process.crashed && !link.isCut() && !link.isDeaf() && !world.chance(0.1);
+            if ((only == null || only.equals(link.name)) && hears) {
                 world.spawn(link.process, () -> {
-                    world.sleep(world.upTo(Duration.ofMillis(world.chance(0.1) ? 3000 : 5)));
-                    link.subscriber.accept(change);
+                    world.sleep(world.chance(0.03) ? world.upTo(Duration.ofSeconds(3)) : link.latency());
+                    message.accept(link.subscriber);
                 });
             }
         }
     }
 
-    final class Link implements Store {
+    final class Link implements Store, ChangeLog {
 
         private final World.Jvm process;
-        private Consumer<Change> subscriber;
-        private long knownFlush = flushedAt;
-        private int position = log.size();
+        private final String name = "member" + world.random.nextLong();
+        private Subscriber subscriber;
+        private boolean hearsAcknowledgements;
+        private Duration cutFrom = Duration.ZERO;
         Duration cutUntil = Duration.ZERO;
+        private Duration deafUntil = Duration.ZERO;
+        private Duration slowUntil = Duration.ZERO;
 
         Link(World.Jvm process) {
             this.process = process;
         }
 
+        void cutOff(Duration duration) {
+            cutFrom = isCut() ? cutFrom : world.now();
+            cutUntil = World.latest(cutUntil, world.now().plus(duration));
+        }
+
+        /** It stops hearing messages, or gets slow. Neither excuses an old answer. */
+        void hamper(Duration duration) {
+            if (world.chance(0.5)) {
+                deafUntil = world.now().plus(duration);
+            } else {
+                slowUntil = world.now().plus(duration);
+            }
+        }
+
+        /** Whether it has been cut off from this time until now. */
+        boolean isCutSince(Duration time) {
+            return isCut() && cutFrom.compareTo(time) <= 0;
+        }
+
         @Override
-        public Snapshot read(Key key, long knownStamp, boolean evenInvalidated, Bid bid) {
+        public String cache() {
+            return "";
+        }
+
+        @Override
+        public Marks marks() {
+            return call(() -> new Marks(log.epoch(), log.invalidatedAt, log.markedAt));
+        }
+
+        @Override
+        public Snapshot read(Key key, Query query) {
             return call(() -> {
-                StoredEntry stored = knownStamp == NO_ENTRY_WANTED ? null : live(entries, key);
+                StoredEntry stored = query.knownStamp() == NO_ENTRY_WANTED ? null : live(entries, key);
                 long stamp = stored == null ? 0 : stored.stamp();
-                boolean wanted = stamp != knownStamp && (evenInvalidated || stamp > invalidatedAt(key.text()));
+                Long fence = fence(key.text());
+                boolean wanted = stamp != query.knownStamp()
+                        && (stamp > query.lingeringAfter() || (fence != null && stamp > fence));
                 StoredEntry entry = wanted ? stored : null;
                 Lease held = live(leases, key);
-                Holder holder = bid != null && entry != null ? Holder.NOBODY : lease(key, held, bid);
-                String token = held == null ? "" : held.token();
+                Holder holder = query.bid() != null && entry != null ? Holder.NOBODY : lease(key, held, query.bid());
+                long fenceTime = fence != null ? fence : Math.max(now() - 1, invalidatedAt(key.text()));
+                if (query.purpose() != Purpose.LOOK) {
+                    fences.put(key.text(), fenceTime);
+                }
                 return new Snapshot(
-                        now(), invalidatedAt(key.text()), markedAt(key.text()), stamp, entry, holder, token);
+                        now(),
+                        invalidatedAt(key.text()),
+                        markedAt(key.text()),
+                        fenceTime,
+                        sharded ? 0 : log.end(),
+                        stamp,
+                        entry,
+                        holder,
+                        held == null ? "" : held.token());
             });
         }
 
@@ -151,59 +242,126 @@ final class SimulatedRedis {
         }
 
         @Override
-        public Recorded record(Kind kind, String key) {
-            return call(() -> change(kind, key));
+        public CompletableFuture<Recorded> record(Kind kind, Key key, Duration longestLife) {
+            return key == null
+                    ? later(() -> call(() -> changeAll(kind)))
+                    : changeAndLog(kind, key.text(), () -> change(kind, key.text(), false));
         }
 
         @Override
-        public Recorded put(Key key, StoredEntry entry, Duration keepFor, long stamp) {
-            return call(() -> {
-                Recorded recorded = change(Kind.INVALIDATED, key.text());
-                if (stamp > recorded.previous()) {
+        public CompletableFuture<Recorded> put(Key key, StoredEntry entry, Duration keepFor, long stamp) {
+            return changeAndLog(Kind.INVALIDATED, key.text(), () -> {
+                Long fence = fence(key.text());
+                boolean storing = stamp == CURRENT || (fence != null && stamp > fence);
+                Recorded recorded = change(Kind.INVALIDATED, key.text(), storing);
+                if (storing) {
                     StoredEntry stamped = new StoredEntry(
                             entry.bytes(), recorded.at() + 1, entry.dataStamp(), entry.freshFor(), entry.cost());
                     entries.put(key, new Expiring<>(stamped, now() + micros(keepFor)));
                 }
-                referee.saw(stamp > recorded.previous() ? "a put that was stored" : "a put that only evicted");
+                referee.saw(storing ? "a put that was stored" : "a put that only evicted");
                 return recorded;
             });
         }
 
         @Override
-        public List<Change> changes(Duration longestLife) {
-            record Page(List<Change> changes, long flush, int end) {}
-            Page page = call(() -> {
-                boolean gap = knownFlush != flushedAt;
-                List<Change> changes = new ArrayList<>(log.subList(gap ? 0 : position, log.size()));
-                changes.add(new Change(Kind.INVALIDATED, null, invalidatedAt(null)));
-                changes.add(new Change(Kind.MARKED, null, Math.max(markedAt(null), gap ? flushedAt : 0)));
-                return new Page(changes, flushedAt, log.size());
-            });
-            knownFlush = page.flush();
-            position = page.end();
-            return page.changes();
+        public String me() {
+            return name;
         }
 
         @Override
-        public void subscribe(Consumer<Change> listener) {
+        public void subscribe(Subscriber listener) {
             subscriber = listener;
             links.add(this);
         }
 
-        private Recorded change(Kind kind, String key) {
+        @Override
+        public void ping(long number) {
+            send(() -> publish(name, to -> to.pinged(number)));
+        }
+
+        @Override
+        public CompletableFuture<Renewal> renew(Position applied, boolean wantsTerm, Duration longestLife) {
+            hearsAcknowledgements = wantsTerm;
+            referee.saw(wantsTerm ? "a renewal" : "a renewal without a term");
+            return later(() -> call(() -> log.renew(name, applied, wantsTerm)));
+        }
+
+        @Override
+        public void acknowledge(String writer, Position applied) {
+            send(() -> publish(writer, to -> to.acknowledged(name, applied)));
+        }
+
+        @Override
+        public CompletableFuture<?> leave() {
+            return later(() -> call(() -> {
+                log.leave(name);
+                return true;
+            }));
+        }
+
+        @Override
+        public boolean isAbsent() {
+            return false;
+        }
+
+        private CompletableFuture<Recorded> changeAndLog(Kind kind, String key, Supplier<Recorded> change) {
+            if (!sharded) {
+                return later(() -> call(() -> logged(change.get(), kind, key)));
+            }
+            return later(() -> {
+                if (kind == Kind.INVALIDATED) {
+                    call(() -> append(new Change(Kind.ANNOUNCED, key, 0)));
+                }
+                Recorded changed = call(change);
+                return call(() -> logged(changed, kind, key));
+            });
+        }
+
+        private Recorded logged(Recorded changed, Kind kind, String key) {
+            Receipt receipt = append(new Change(kind, key, changed.at()));
+            return new Recorded(changed.at(), changed.previousAt(), changed.stored(), receipt);
+        }
+
+        private Receipt append(Change change) {
+            Position previous = log.open();
+            Receipt receipt = log.append(change);
+            Logged logged = new Logged(receipt.position().index(), "", change);
+            String writer = hearsAcknowledgements ? name : null;
+            publish(null, to -> to.changed(previous, logged, writer));
+            return receipt;
+        }
+
+        private Recorded changeAll(Kind kind) {
+            world.trace("Redis records that all is %s", kind);
+            long previous = kind == Kind.INVALIDATED ? log.invalidatedAt : log.markedAt;
+            long at = Math.max(now(), previous + 2);
+            if (kind == Kind.INVALIDATED) {
+                log.invalidatedAt = at;
+            } else {
+                log.markedAt = at;
+            }
+            return logged(new Recorded(at, previous, false, null), kind, null);
+        }
+
+        private Recorded change(Kind kind, String key, boolean storing) {
             world.trace("Redis records that %s is %s", key, kind);
             long previous = invalidatedAt(key);
-            long at = Math.max(now(), Math.max(previous, markedAt(key)) + 2);
-            (kind == Kind.INVALIDATED ? invalidated : marked).put(key, at);
+            Long fence = fence(key);
+            long at = Math.max(now(), Math.max(fence == null ? previous : fence, markedAt(key)) + 2);
+            Key plain = new Key(key, "");
+            if (storing || fence != null || live(entries, plain) != null || live(leases, plain) != null) {
+                (kind == Kind.INVALIDATED ? invalidated : marked).put(key, at);
+                if (kind == Kind.INVALIDATED) {
+                    fences.put(key, at);
+                }
+            }
             if (kind == Kind.INVALIDATED) {
                 entries.computeIfPresent(
-                        new Key(key, ""),
-                        (same, held) -> new Expiring<>(held.value(), Math.min(held.until(), now() + LINGER)));
+                        plain, (same, held) -> new Expiring<>(held.value(), Math.min(held.until(), now() + LINGER)));
                 referee.invalidated(key);
             }
-            log.add(new Change(kind, key, at));
-            publish(new Change(kind, key, at));
-            return new Recorded(at, previous);
+            return new Recorded(at, previous, storing, null);
         }
 
         private Holder lease(Key key, Lease held, Bid bid) {
@@ -234,11 +392,12 @@ final class SimulatedRedis {
             if (replaced != null && replaced.stamp() > entry.stamp()) {
                 return Verdict.OUTDATED;
             }
-            boolean valid = entry.stamp() > invalidatedAt(key.text());
+            Long fence = fence(key.text());
+            boolean valid = fence != null && entry.stamp() > fence;
             long until = entry.stamp() + micros(keepFor);
             referee.landing(key.text(), entry, replaced, valid);
             entries.put(key, new Expiring<>(entry, valid ? until : Math.min(until, now() + LINGER)));
-            publish(new Change(Kind.STORED, key.text(), entry.stamp()));
+            publish(null, to -> to.told("", new Change(Kind.STORED, key.text(), entry.stamp())));
             return valid ? Verdict.STORED : Verdict.INVALIDATED;
         }
 
@@ -248,6 +407,31 @@ final class SimulatedRedis {
 
         private boolean isCut() {
             return world.now().compareTo(cutUntil) < 0;
+        }
+
+        private boolean isDeaf() {
+            return world.now().compareTo(deafUntil) < 0;
+        }
+
+        private void send(Runnable command) {
+            world.spawn(process, () -> {
+                world.sleep(latency());
+                if (!isCut()) {
+                    command.run();
+                }
+            });
+        }
+
+        private <T> CompletableFuture<T> later(Supplier<T> calls) {
+            CompletableFuture<T> result = new CompletableFuture<>();
+            world.spawn(process, () -> {
+                try {
+                    result.complete(calls.get());
+                } catch (StoreException away) {
+                    result.completeExceptionally(away);
+                }
+            });
+            return result;
         }
 
         /** On a link that is cut, the command may or may not run; the caller only sees a timeout. */
@@ -263,7 +447,8 @@ final class SimulatedRedis {
         }
 
         private Duration latency() {
-            return world.upTo(Duration.ofMillis(world.chance(0.05) ? 200 : 3));
+            return world.upTo(
+                    Duration.ofMillis(world.chance(world.now().compareTo(slowUntil) < 0 ? 1 : 0.05) ? 200 : 3));
         }
     }
 }

@@ -83,6 +83,10 @@ class SimulationTest {
                 "a write: INVALIDATED",
                 "a queued invalidation",
                 "a queued mark",
+                "a renewal without a term",
+                "an answer without Redis",
+                "a failover",
+                "lost fences",
                 "a final read");
     }
 
@@ -123,9 +127,14 @@ class SimulationTest {
     }
 
     private static Map<String, Integer> run(Loader loader, long seed) {
-        CacheProperties properties = CacheSettings.with(
+        CacheProperties byRefresh = CacheSettings.with(
                 loader.properties,
                 seed % 2 == 0 ? Map.of("refresh", "caller") : Map.of("refresh", "background", "fail-fast", "true"));
+        CacheProperties properties = CacheSettings.with(
+                byRefresh,
+                Map.of(
+                        "ttl-without-redis",
+                        List.of("1s", "1s", "0s", "3s", "1h").get((int) (seed % 5))));
         return play(seed, world -> new Run(world, properties, loader == Loader.HEALTHY).play());
     }
 
@@ -192,17 +201,27 @@ class SimulationTest {
             } else if (die < 58) {
                 node.cutOff(world.upTo(Duration.ofSeconds(4)));
             } else if (die < 62) {
-                node.crash();
-                nodes.set(nodes.indexOf(node), newNode());
-            } else if (die < 66) {
-                redis.flush();
-            } else if (die < 81 && !healthy) {
+                replace(node);
+            } else if (die < 72) {
+                redis.loseData();
+            } else if (die < 80) {
+                node.hamper(world.upTo(Duration.ofSeconds(4)));
+            } else if (die < 95 && !healthy) {
                 node.pause(world.upTo(Duration.ofSeconds(world.chance(0.2) ? 10 : 1)));
-            } else if (die < 85 && !healthy) {
+            } else if (die < 99 && !healthy) {
                 sourceDownUntil = world.now().plus(world.upTo(Duration.ofSeconds(12)));
             } else {
                 node.read(key, this::checkAnswered);
             }
+        }
+
+        private void replace(Node node) {
+            if (world.chance(0.5)) {
+                node.crash();
+            } else {
+                node.stop();
+            }
+            nodes.set(nodes.indexOf(node), newNode());
         }
 
         private void checkAnswered(Result<Duration> result) {

@@ -58,6 +58,11 @@ record AnnotationsReport(ConfigurableListableBeanFactory beans) implements Statu
                 .forEach(manager -> manager.getCacheNames().forEach(manager::getCache));
     }
 
+    @Override
+    public void followChanges() {
+        beans.getBeanProvider(CorralCacheManager.class).forEach(CorralCacheManager::followChanges);
+    }
+
     private String whyItIs(CacheManager manager, Map<String, CacheManager> managers) {
         String kind = manager.getClass().getSimpleName();
         String bean = managers.keySet().stream()

@@ -11,14 +11,14 @@ import reactor.core.scheduler.Schedulers;
 
 /**
  * The puts and evictions of one call that returns a future or a publisher. They are made one after another, off the
- * thread that asked for them.
+ * thread that asked for them, and no thread waits for the other instances.
  */
 final class AsyncWrites {
 
     /** A reader may load the old value again between an eviction and the commit of a reactive transaction. */
     private @Nullable PendingWrites toRepeat;
 
-    private CompletableFuture<Boolean> last = CompletableFuture.completedFuture(true);
+    private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
     private boolean inTransaction;
 
     /** @param asOf when the method was called */
@@ -29,11 +29,12 @@ final class AsyncWrites {
         Write allowed = inTransaction ? write.asEviction() : write;
         Workers workers = write.cache().workers();
         Workers.Context context = workers.captureContext();
-        last = last.exceptionally(reported -> true)
-                .thenCompose(before -> workers.later(context, () -> {
-                    allowed.apply(asOf);
-                    return true;
-                }));
+        // A write is made although the one before it has failed, and the call then ends with that failure.
+        CompletableFuture<?> before = last;
+        last = before.handle((any, anyFailure) -> true)
+                .thenCompose(any -> workers.startLater(context, () -> allowed.send(asOf)))
+                .thenAccept(allowed::report)
+                .thenCompose(any -> before);
     }
 
     /** Completes when the writes that have been added by the time of the subscription are made. */
@@ -47,8 +48,9 @@ final class AsyncWrites {
             ReactiveTransaction transaction = ReactiveTransaction.in(context);
             if (transaction != null) {
                 enterTransaction();
-                transaction.afterCompletion(Mono.fromRunnable(this::repeat)
-                        .subscribeOn(Schedulers.boundedElastic())
+                var mayBlock = Schedulers.boundedElastic();
+                transaction.afterCompletion(Mono.fromFuture(() -> repeat().whenDone(mayBlock::schedule), true)
+                        .subscribeOn(mayBlock)
                         .then());
             }
             return result.onErrorResume(failure -> done().then(Mono.error(failure)))
@@ -56,7 +58,7 @@ final class AsyncWrites {
         });
     }
 
-    private synchronized CompletableFuture<Boolean> last() {
+    private synchronized CompletableFuture<?> last() {
         return last;
     }
 
@@ -64,9 +66,7 @@ final class AsyncWrites {
         inTransaction = true;
     }
 
-    private synchronized void repeat() {
-        if (toRepeat != null) {
-            toRepeat.apply(null);
-        }
+    private synchronized SentWrites repeat() {
+        return toRepeat == null ? new SentWrites() : toRepeat.send(null);
     }
 }

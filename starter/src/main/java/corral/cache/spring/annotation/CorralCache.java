@@ -146,7 +146,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
     /** It takes a copy now, because the caller may change the value before a transaction or a publisher ends. */
     @Override
     public void put(Object given, @Nullable Object value) {
-        Write eviction = named.evictionOf(given);
+        Write eviction = named.evictionOf(given).reportingTo(named.errors.ofPut(this, given, value));
         Key key = eviction.key();
         if (key != null && call != null && !call.isFirstPut(named, key.text())) {
             return;
@@ -166,7 +166,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
         // A read-only transaction has changed nothing, so no other key's entry is out of date.
         boolean clears = eviction.clears() && kind != Write.Kind.FILL;
         Write.Put put = new Write.Put(encoded, clears ? Write.Kind.CHANGE : kind, madeAt, isUnchanged);
-        write(new Write(named.engine, key, put, clears));
+        write(new Write(named.engine, key, put, clears, eviction.ifUnrecorded()));
     }
 
     /**
@@ -202,28 +202,36 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
 
     @Override
     public void evict(Object given) {
-        write(named.evictionOf(given));
+        write(evictionOf(given));
     }
 
     @Override
     public boolean evictIfPresent(Object given) {
-        return writeAtOnce(named.evictionOf(given));
+        return writeAtOnce(evictionOf(given));
     }
 
     @Override
     public void clear() {
-        write(Write.clear(named.engine));
+        write(clearing());
     }
 
     @Override
     public boolean invalidate() {
-        return writeAtOnce(Write.clear(named.engine));
+        return writeAtOnce(clearing());
+    }
+
+    private Write evictionOf(Object given) {
+        return named.evictionOf(given).reportingTo(named.errors.ofEviction(this, given));
+    }
+
+    private Write clearing() {
+        return Write.clear(named.engine).reportingTo(named.errors.ofClear(this));
     }
 
     /** Spring asks for these to take effect at once. In a transaction, they are made again at the end. */
     private boolean writeAtOnce(Write eviction) {
         if (named.transactions.current() != null) {
-            eviction.apply(null);
+            (call == null ? eviction : eviction.reportingTo(named.errors::throwForInterceptor)).apply(null);
         }
         write(eviction);
         return false;
@@ -234,7 +242,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
         if (transaction != null) {
             transaction.write(write);
         } else if (call != null) {
-            call.write(write);
+            call.write(call.isAsync() ? write : write.reportingTo(named.errors::throwForInterceptor));
         } else {
             write.apply(null);
         }

@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -19,22 +20,39 @@ import org.springframework.data.redis.cache.RedisCacheManager;
  */
 class CorralCacheManager extends RedisCacheManager {
 
+    /** A name that has no settings of its own. */
+    private static final String ANY_OTHER_NAME = "any-other-cache";
+
     private final List<String> initialNames;
     private final Function<String, NamedCache> make;
     private final Function<String, Cache> standIn;
+    private final Consumer<String> follow;
     private final Map<String, Cache> caches = new ConcurrentHashMap<>();
     private final Warnings warnings = new Warnings();
 
-    /** @param standIn is used for a name whose cache cannot be made */
+    /**
+     * @param standIn is used for a name whose cache cannot be made
+     * @param follow has this instance follow the changes of the group that a name would be in
+     */
     CorralCacheManager(
             SpringRules defaults,
             List<String> initialNames,
             Function<String, NamedCache> make,
-            Function<String, Cache> standIn) {
+            Function<String, Cache> standIn,
+            Consumer<String> follow) {
         super(defaults.getNativeCache(), defaults.getCacheConfiguration());
         this.initialNames = initialNames;
         this.make = make;
         this.standIn = standIn;
+        this.follow = follow;
+    }
+
+    /** Joins the groups of the caches that the host has named, and the one that any other will be in. */
+    void followChanges() {
+        Stream.concat(
+                        initialNames.stream().filter(name -> getCache(name) instanceof CorralCache),
+                        Stream.of(ANY_OTHER_NAME))
+                .forEach(follow);
     }
 
     @Override

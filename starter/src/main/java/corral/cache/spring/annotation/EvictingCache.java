@@ -1,23 +1,39 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.codec.Keys;
+import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
-import corral.cache.spring.Caches;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.support.NoOpCache;
 
-/** Stands in for a cache that cannot be made. It keeps nothing, but if the typed API has its name, a write evicts there. */
+/**
+ * Stands in for a cache that cannot be made here. It keeps nothing. But other instances may have the cache, or the typed
+ * API may have its name, so a write still evicts.
+ */
 final class EvictingCache extends NoOpCache {
 
-    private final Keys keys;
-    private final Caches caches;
+    private final SpringRules rules;
+    private final @Nullable Engine<?> engine;
+    private final boolean isTyped;
     private final Transactions transactions;
+    private final ErrorHandling errors;
 
-    EvictingCache(SpringRules rules, Caches caches, Transactions transactions) {
+    /**
+     * @param engine null if no instance can have a cache of this name
+     * @param isTyped whether it is the typed API's, whose keys have no computed prefix
+     */
+    EvictingCache(
+            SpringRules rules,
+            @Nullable Engine<?> engine,
+            boolean isTyped,
+            Transactions transactions,
+            ErrorHandling errors) {
         super(rules.getName());
-        this.keys = rules.keys();
-        this.caches = caches;
+        this.rules = rules;
+        this.engine = engine;
+        this.isTyped = isTyped;
         this.transactions = transactions;
+        this.errors = errors;
     }
 
     @Override
@@ -25,17 +41,17 @@ final class EvictingCache extends NoOpCache {
         evict(key);
     }
 
-    /** The typed API's keys are strings, so this reaches the one that Spring would print the key as. */
+    /** It goes by the key's text, and so also reaches the typed API's key that is that string. */
     @Override
     public void evict(Object key) {
         Key text;
         try {
-            Keys.Name named = keys.of("", key);
+            Keys.Name named = rules.keys().of(isTyped ? "" : rules.computedPrefix(), key);
             text = named.partThatPrintsUnreliably() == null ? Key.of(named.key().text()) : null;
         } catch (IllegalArgumentException cannotBeAKey) {
             text = null;
         }
-        evictNowAndAfterTransaction(text);
+        evictNowAndAfterTransaction(text, errors.ofEviction(this, key));
     }
 
     @Override
@@ -46,7 +62,7 @@ final class EvictingCache extends NoOpCache {
 
     @Override
     public void clear() {
-        evictNowAndAfterTransaction(null);
+        evictNowAndAfterTransaction(null, errors.ofClear(this));
     }
 
     @Override
@@ -55,15 +71,15 @@ final class EvictingCache extends NoOpCache {
         return false;
     }
 
-    private void evictNowAndAfterTransaction(@Nullable Key key) {
-        caches.find(getName())
-                .map(typed -> key == null ? Write.clear(typed) : Write.eviction(typed, key))
-                .ifPresent(eviction -> {
-                    eviction.apply(null);
-                    Transaction transaction = transactions.current();
-                    if (transaction != null) {
-                        transaction.write(eviction);
-                    }
-                });
+    private void evictNowAndAfterTransaction(@Nullable Key key, Runnable ifUnrecorded) {
+        if (engine == null) {
+            return;
+        }
+        Write eviction = (key == null ? Write.clear(engine) : Write.eviction(engine, key)).reportingTo(ifUnrecorded);
+        eviction.apply(null);
+        Transaction transaction = transactions.current();
+        if (transaction != null) {
+            transaction.write(eviction);
+        }
     }
 }

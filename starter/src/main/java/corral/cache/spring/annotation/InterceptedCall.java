@@ -89,6 +89,10 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         return puts.add(List.of(cache, key));
     }
 
+    boolean isAsync() {
+        return writes != null;
+    }
+
     Duration started() {
         return started;
     }

@@ -6,10 +6,12 @@ import corral.cache.internal.Engine;
 import corral.cache.spring.Caches;
 import corral.cache.spring.HostBeans;
 import corral.cache.spring.HostRedis;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.InstantiationAwareBeanPostProcessor;
+import org.springframework.cache.Cache;
 import org.springframework.core.PriorityOrdered;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.cache.RedisCacheManager;
@@ -49,6 +51,7 @@ final class ManagerSwap implements InstantiationAwareBeanPostProcessor, Priority
         Caches caches = beans.getBean(Caches.class);
         ObjectCodecs codecs = beans.getBean(ObjectCodecs.class);
         Transactions transactions = beans.getBean(Transactions.class);
+        ErrorHandling errors = ErrorHandling.in(beans);
         HostSettings host = new HostSettings(springs, environment, caches, beans);
         Function<String, NamedCache> make = cache -> {
             HostSettings.ForCache settings = host.forCache(cache);
@@ -59,12 +62,17 @@ final class ManagerSwap implements InstantiationAwareBeanPostProcessor, Priority
                     new CachedValues(codecs.forType(Object.class), rules.ownSerializer()),
                     settings.properties(),
                     typed -> keys.of(rules.computedPrefix(), typed).key().text());
-            return new NamedCache(engine, settings, codecs, transactions);
+            return new NamedCache(engine, settings, codecs, transactions, errors);
         };
-        return new CorralCacheManager(
-                host.defaults(),
-                host.cacheNames(),
-                make,
-                cache -> new EvictingCache(host.rulesFor(cache), caches, transactions));
+        Function<String, Cache> standIn = cache -> {
+            Engine<?> typed = caches.find(cache).orElse(null);
+            Engine<?> engine = typed != null || !Caches.isValidName(cache)
+                    ? typed
+                    : caches.forEvictions(cache, host.forCache(cache).properties());
+            return new EvictingCache(host.rulesFor(cache), engine, typed != null, transactions, errors);
+        };
+        Consumer<String> follow =
+                cache -> caches.joinGroupOf(cache, host.forCache(cache).properties());
+        return new CorralCacheManager(host.defaults(), host.cacheNames(), make, standIn, follow);
     }
 }

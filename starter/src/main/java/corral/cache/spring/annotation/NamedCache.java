@@ -22,13 +22,20 @@ final class NamedCache {
     final Engine<Object> engine;
     final Transactions transactions;
     final SpringRules rules;
+    final ErrorHandling errors;
     private final boolean cachesNulls;
     private final Keys keys;
     private final ObjectCodecs codecs;
     private final Codec<Object> codec;
 
-    NamedCache(Engine<Object> engine, HostSettings.ForCache settings, ObjectCodecs codecs, Transactions transactions) {
+    NamedCache(
+            Engine<Object> engine,
+            HostSettings.ForCache settings,
+            ObjectCodecs codecs,
+            Transactions transactions,
+            ErrorHandling errors) {
         this.engine = engine;
+        this.errors = errors;
         this.codecs = codecs;
         this.codec = engine.codec();
         this.transactions = transactions;
@@ -98,7 +105,7 @@ final class NamedCache {
                             name(),
                             part.getTypeName());
         }
-        return new Write(engine, named == null ? null : named.key(), null, named == null || part != null);
+        return new Write(engine, named == null ? null : named.key(), null, named == null || part != null, () -> {});
     }
 
     /** A hit in this instance's memory, unless this thread's transaction has changed the key. It never blocks. */

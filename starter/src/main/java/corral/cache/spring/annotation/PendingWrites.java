@@ -27,7 +27,10 @@ final class PendingWrites {
         /** By the key's text, because a write reaches all of that text's variants. */
         final Map<String, Write> byKey = new LinkedHashMap<>();
 
-        boolean cleared;
+        /** Made before the others. */
+        @Nullable
+        Write clear;
+
         long keyBytes;
         long valueBytes;
     }
@@ -36,7 +39,7 @@ final class PendingWrites {
 
     void add(Write write) {
         if (write.clears()) {
-            clear(write.cache());
+            clear(write);
         }
         if (write.key() == null || (write.clears() && write.put() == null)) {
             return;
@@ -48,8 +51,8 @@ final class PendingWrites {
         cache.valueBytes += kept.valueBytes() - (replaced == null ? 0 : replaced.valueBytes());
         cache.keyBytes += replaced == null ? BYTES_PER_KEY + key.length() : 0;
         if (total(all -> all.keyBytes) > MAX_KEY_BYTES) {
-            clear(Collections.max(caches.entrySet(), Comparator.comparingLong(each -> each.getValue().keyBytes))
-                    .getKey());
+            OfOneCache largest = Collections.max(caches.values(), Comparator.comparingLong(each -> each.keyBytes));
+            clear(largest.byKey.values().iterator().next());
         }
     }
 
@@ -59,7 +62,7 @@ final class PendingWrites {
 
     boolean covers(Engine<?> cache, Key key) {
         OfOneCache written = caches.get(cache);
-        return written != null && (written.cleared || written.byKey.containsKey(key.text()));
+        return written != null && (written.clear != null || written.byKey.containsKey(key.text()));
     }
 
     /** The value that is waiting to be put under the key, unless someone else has since evicted that key. */
@@ -80,21 +83,29 @@ final class PendingWrites {
     }
 
     /** @param asOf when the writer began; a put only evicts if anyone else has invalidated its key since then */
-    void apply(@Nullable Duration asOf) {
+    SentWrites send(@Nullable Duration asOf) {
+        SentWrites sent = new SentWrites();
         caches.forEach((engine, cache) -> {
-            long afterOwnClear = cache.cleared ? engine.delayedWrites().clear(asOf) : DelayedWrites.NO_OWN_CLEAR;
+            long afterOwnClear = DelayedWrites.NO_OWN_CLEAR;
+            if (cache.clear != null) {
+                DelayedWrites.Cleared cleared = engine.delayedWrites().clear(asOf);
+                afterOwnClear = cleared.stamp();
+                sent.add(cache.clear, cleared.done());
+            }
             for (Write write : cache.byKey.values()) {
-                if (!cache.cleared || write.put() != null) {
-                    write.applyToKey(asOf, afterOwnClear);
+                if (cache.clear == null || write.put() != null) {
+                    sent.add(write, write.sendToKey(asOf, afterOwnClear));
                 }
             }
         });
+        return sent;
     }
 
-    private void clear(Engine<?> cache) {
+    /** @param cause is the one that the host hears of, if Redis does not record the clear */
+    private void clear(Write cause) {
         OfOneCache cleared = new OfOneCache();
-        cleared.cleared = true;
-        caches.put(cache, cleared);
+        cleared.clear = cause.asEviction();
+        caches.put(cause.cache(), cleared);
     }
 
     private long total(ToLongFunction<OfOneCache> bytes) {

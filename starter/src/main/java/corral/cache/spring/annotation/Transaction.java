@@ -208,7 +208,7 @@ final class Transaction implements TransactionSynchronization {
     private void forgetValues() {
         writes.forgetValues();
         loads.dropAll();
-        undo.apply(null);
+        undo.send(null).await();
     }
 
     private void end() {
@@ -219,9 +219,11 @@ final class Transaction implements TransactionSynchronization {
         if (began == null) {
             writes.forgetValues();
         }
-        writes.apply(began);
+        SentWrites sent = writes.send(began);
+        // Before the wait, because other instances' callers may be waiting for these.
         if (enclosing == null) {
             loads.publish(writes);
         }
+        sent.await();
     }
 }

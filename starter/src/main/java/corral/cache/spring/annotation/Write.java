@@ -5,6 +5,7 @@ import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -14,8 +15,9 @@ import org.jspecify.annotations.Nullable;
  * @param key null only if it clears
  * @param put null to evict
  * @param clears whether it evicts every key, before any put
+ * @param ifUnrecorded tells the host that Redis has not recorded it, and throws whatever the host's handler throws
  */
-record Write(Engine<?> cache, @Nullable Key key, @Nullable Put put, boolean clears) {
+record Write(Engine<?> cache, @Nullable Key key, @Nullable Put put, boolean clears, Runnable ifUnrecorded) {
 
     /**
      * Some code calls {@code get}, loads on a miss and calls {@code put}. If each of those puts invalidated its key, they
@@ -37,44 +39,62 @@ record Write(Engine<?> cache, @Nullable Key key, @Nullable Put put, boolean clea
     record Put(Encoded value, Kind kind, Duration madeAt, BooleanSupplier isUnchanged) {}
 
     static Write eviction(Engine<?> cache, Key key) {
-        return new Write(cache, key, null, false);
+        return new Write(cache, key, null, false, () -> {});
     }
 
     static Write clear(Engine<?> cache) {
-        return new Write(cache, null, null, true);
+        return new Write(cache, null, null, true, () -> {});
     }
 
     Write asEviction() {
-        return new Write(cache, key, null, clears);
+        return new Write(cache, key, null, clears, ifUnrecorded);
+    }
+
+    Write reportingTo(Runnable report) {
+        return new Write(cache, key, put, clears, report);
     }
 
     int valueBytes() {
         return put == null ? 0 : put.value().size();
     }
 
-    /** Makes it now. See {@link DelayedWrites#put}. */
+    /** Makes it now, and waits until no instance can serve the older value. */
     void apply(@Nullable Duration asOf) {
-        applyToKey(asOf, clears ? cache.delayedWrites().clear(put == null ? null : asOf) : DelayedWrites.NO_OWN_CLEAR);
+        report(cache.delayedWrites().await(send(asOf)));
+    }
+
+    /** Makes it now, without that wait. See {@link DelayedWrites#put}. */
+    CompletableFuture<Boolean> send(@Nullable Duration asOf) {
+        if (!clears) {
+            return sendToKey(asOf, DelayedWrites.NO_OWN_CLEAR);
+        }
+        DelayedWrites.Cleared cleared = cache.delayedWrites().clear(put == null ? null : asOf);
+        return cleared.done().thenCombine(sendToKey(asOf, cleared.stamp()), Boolean::logicalAnd);
     }
 
     /** All but its clear. A put of a value that has since changed, or that cannot be read back, evicts. */
-    void applyToKey(@Nullable Duration asOf, long afterOwnClear) {
+    CompletableFuture<Boolean> sendToKey(@Nullable Duration asOf, long afterOwnClear) {
         if (key == null || (clears && put == null)) {
-            return;
+            return CompletableFuture.completedFuture(true);
         }
         try {
             if (put != null && put.isUnchanged().getAsBoolean()) {
                 boolean filled = put.kind() != Kind.CHANGE
                         && asOf != null
                         && cache.delayedWrites().fill(key, put.value(), asOf, put.kind() == Kind.FILL_OR_CHANGE);
-                if (!filled) {
-                    cache.delayedWrites().put(key, put.value(), asOf, afterOwnClear);
-                }
-                return;
+                return filled
+                        ? CompletableFuture.completedFuture(true)
+                        : cache.delayedWrites().put(key, put.value(), asOf, afterOwnClear);
             }
         } catch (RuntimeException cannotDecode) {
             cache.uncached().value(cannotDecode);
         }
-        cache.evict(key);
+        return cache.delayedWrites().evict(key);
+    }
+
+    void report(boolean recorded) {
+        if (!recorded && !cache.delayedWrites().hasNoStore()) {
+            ifUnrecorded.run();
+        }
     }
 }

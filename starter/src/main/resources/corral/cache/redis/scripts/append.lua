@@ -1,2 +1,2 @@
 -- On a sharded server, the log is in another slot than the key, and needs this script of its own.
-return {append(KEYS[1], KEYS[2], ARGV[1], ARGV[2])}
+return append(ARGV[1], ARGV[2], ARGV[3])

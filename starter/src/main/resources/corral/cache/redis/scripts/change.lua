@@ -1,28 +1,36 @@
 -- Records an invalidation or a refresh mark, and returns its time. The time is after every stamp given out so far.
-local invalidating, remember_for, channel, key, body, keep_for = ARGV[1] == '', ARGV[2], ARGV[3], ARGV[4], ARGV[5], ARGV[6]
-
--- Of two writers, the one that comes here last may hold the older value. Its stamp shows that, and it only evicts.
-local storing = body ~= '' and tonumber(ARGV[7]) > invalidated
-
--- Lua would write a large number with an exponent.
-local function whole(number)
-  return string.format('%.0f', number)
-end
+local invalidating, life, older_releases_life = ARGV[1] == 'true', tonumber(ARGV[2]), tonumber(ARGV[3])
+local body, keep_for, stamp = ARGV[4], tonumber(ARGV[5]), ARGV[6]
+local change_start, key, channel, writer = ARGV[7], ARGV[8], ARGV[9], ARGV[10]
 
 -- A put is stamped 1 after its invalidation, so the next change must be 2 after it.
-local at = math.max(now, invalidated + 2, marked + 2)
+local at = math.max(now, (fence or invalidated) + 2, marked + 2)
 
--- SET comes first, so that a full Redis refuses the whole script.
-redis.call('SET', invalidating and invalidated_key or marked_key, whole(at), 'PX', remember_for)
-if storing then
-  redis.call('SET', entry_key, '3 ' .. whole(at + 1) .. body, 'PX', keep_for)
-elseif invalidating and redis.call('PTTL', entry_key) > LINGER then
-  redis.call('PEXPIRE', entry_key, LINGER)
+-- Of two writers, the one that comes here last may hold the older value. Its stamp shows that, and it only evicts.
+-- So does a put that a full Redis refuses.
+local stored = body ~= ''
+  and (stamp == 'current' or (fence and tonumber(stamp) > fence))
+  and redis.pcall('SET', entry_key, '3 ' .. whole(at + 1) .. body, 'PX', keep_for).ok
+
+-- Nothing is left behind for a key that nobody has cached or is loading. But release 0.2 has no fences, and takes a key
+-- without a time for one that was never invalidated.
+local in_use = stored or older_releases_life > 0 or redis.call('EXISTS', fence_key, entry_key, lease_key) > 0
+life = math.max(life, older_releases_life)
+
+if invalidating then
+  -- This alone invalidates every entry for the key's text. Coming first, it also lets a full Redis take the rest.
+  redis.call('DEL', fence_key)
+  if in_use then
+    redis.call('SET', invalidated_key, whole(at), 'PX', whole(life))
+    set_fence(at, stored and math.max(life, keep_for) or life)
+  end
+  if not stored and redis.call('PTTL', entry_key) > LINGER then
+    redis.call('PEXPIRE', entry_key, LINGER)
+  end
+elseif in_use then
+  redis.call('SET', marked_key, whole(at), 'PX', whole(math.max(life, redis.call('PTTL', fence_key))))
 end
-local message = ARGV[1] .. whole(at) .. ' ' .. key
-local published = redis.pcall('PUBLISH', channel, message)
-local logged, longest_life = '', 0
-if KEYS[5] then
-  logged, longest_life = append(KEYS[5], KEYS[6], message, remember_for)
-end
-return {at, type(published) == 'table' and published.err or '', invalidated, logged, longest_life}
+
+-- On a sharded server it is not given the log's keys.
+local receipt = KEYS[6] and append(change_start .. whole(at) .. ' ' .. key, channel, writer) or {}
+return {at, invalidated, stored and 1 or 0, receipt}

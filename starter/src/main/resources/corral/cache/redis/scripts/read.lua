@@ -1,6 +1,7 @@
 -- Returns the entry unless the caller knows its stamp. With a token, a caller who gets no entry tries for the lease.
-local known, even_invalidated, token, ttl = tonumber(ARGV[1]), ARGV[2] == 'true', ARGV[3], ARGV[4]
+local known, lingering_after, token, ttl = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3], ARGV[4]
 local may_queue, takes_over, my_channel = ARGV[5] == 'true', ARGV[6] == 'true', ARGV[7]
+local fence_life, log_key = tonumber(ARGV[8]), KEYS[6]
 
 -- Nil if there is no channel, or Redis will not tell.
 local function listeners(channel)
@@ -13,7 +14,8 @@ local function is_abandoned()
 end
 
 local stamp = known >= 0 and stored_stamp() or 0
-local entry = stamp > (even_invalidated and 0 or invalidated) and stamp ~= known and redis.call('GET', entry_key) or ''
+local wanted = stamp ~= known and (stamp > lingering_after or (fence and stamp > fence))
+local entry = wanted and redis.call('GET', entry_key) or ''
 
 -- A holder says "queueing" while its load may be waiting for a database connection. A caller who has one may take over.
 local who = holder and lease:find(' queueing', 1, true) and 'QUEUEING' or 'ANOTHER'
@@ -31,4 +33,12 @@ elseif holder == 'failed' then
 elseif not awaited then
   redis.pcall('SET', lease_key, lease .. ' awaited', 'KEEPTTL')
 end
-return {now, invalidated, marked, stamp, entry, who, holder or ''}
+
+-- A caller who goes on to load needs a fence that is still there when its result comes.
+local fence_time = fence or math.max(now - 1, invalidated)
+if fence_life > 0 and (not fence or who == 'US' or (token == '' and entry == '')) then
+  set_fence(fence_time, fence and math.max(fence_life, redis.call('PTTL', fence_key)) or fence_life)
+end
+
+local last_change = log_key and redis.pcall('XREVRANGE', log_key, '+', '-', 'COUNT', 1)[1]
+return {now, invalidated, marked, stamp, entry, who, holder or '', fence_time, last_change and last_change[1] or ''}

@@ -8,6 +8,7 @@ import corral.cache.codec.ObjectCodecs;
 import corral.cache.internal.Connections;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Listener;
+import corral.cache.internal.Membership;
 import corral.cache.internal.Store;
 import corral.cache.spring.ConnectionPools;
 import corral.cache.spring.Outages;
@@ -41,17 +42,24 @@ public final class SimulatedHost {
     public SimulatedHost(
             CacheProperties properties,
             Store store,
+            Membership membership,
             Scheduler scheduler,
             PlatformTransactionManager manager,
             BooleanSupplier poolIsFull) {
-        engine = engine(properties, new CachedValues(CODECS.forType(Object.class), null), store, scheduler, poolIsFull);
+        engine = engine(
+                properties,
+                new CachedValues(CODECS.forType(Object.class), null),
+                store,
+                membership,
+                scheduler,
+                poolIsFull);
         Transactions transactions = new Transactions(scheduler, List.of(manager));
         transactions.afterSingletonsInstantiated();
         var settings = new HostSettings.ForCache(properties, RULES, true);
-        NamedCache cache = new NamedCache(engine, settings, CODECS, transactions);
+        NamedCache cache = new NamedCache(engine, settings, CODECS, transactions, new ErrorHandling(() -> null));
         CacheInterceptor springs = new CacheInterceptor();
         springs.setCacheOperationSource(ANNOTATIONS);
-        springs.setCacheManager(new CorralCacheManager(RULES, List.of(), name -> cache, name -> null));
+        springs.setCacheManager(new CorralCacheManager(RULES, List.of(), name -> cache, name -> null, name -> {}));
         DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
         beans.registerSingleton("transactions", transactions);
         interceptor = new CorralCacheInterceptor(springs, beans);
@@ -59,7 +67,12 @@ public final class SimulatedHost {
     }
 
     public static <V> Engine<V> engine(
-            CacheProperties properties, Codec<V> codec, Store store, Scheduler scheduler, BooleanSupplier poolIsFull) {
+            CacheProperties properties,
+            Codec<V> codec,
+            Store store,
+            Membership membership,
+            Scheduler scheduler,
+            BooleanSupplier poolIsFull) {
         Connections pool = new Connections() {
             @Override
             public boolean areExhausted() {
@@ -81,7 +94,8 @@ public final class SimulatedHost {
                 "simulated",
                 properties,
                 codec,
-                new Engine.Surroundings(store, scheduler, STRATEGIES, outages::isOutage, pool, new Listener() {}));
+                new Engine.Surroundings(
+                        store, membership, scheduler, STRATEGIES, outages::isOutage, pool, new Listener() {}));
     }
 
     @SuppressWarnings("unchecked")

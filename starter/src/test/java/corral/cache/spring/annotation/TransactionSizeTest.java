@@ -1,7 +1,10 @@
 package corral.cache.spring.annotation;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import java.util.UUID;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -48,6 +51,18 @@ class TransactionSizeTest {
         });
 
         assertThat(small.get(id)).isNull();
+    }
+
+    @Test
+    void aTransactionsPutsDoNotVoidEachOther() {
+        Cache bulk = fleet.a.cache("bulk");
+        List<String> keys = IntStream.range(0, 1000)
+                .mapToObj(i -> UUID.nameUUIDFromBytes((id + i).getBytes(UTF_8)).toString())
+                .toList();
+
+        fleet.a.transaction().executeWithoutResult(status -> keys.forEach(key -> bulk.put(key, "value")));
+
+        assertThat(keys).allMatch(key -> bulk.get(key) != null);
     }
 
     @Test

@@ -132,7 +132,7 @@ class ValuesAndKeysTest {
         here.thing(id, () -> "innocent");
         fleet.a.redis().execute((RedisCallback<Object>) redis -> {
             byte[] key = redis.keyCommands()
-                    .keys(("corral:things*{" + id + "}*").getBytes(ISO_8859_1))
+                    .keys(("corral:things*{" + id + "}:v*").getBytes(ISO_8859_1))
                     .iterator()
                     .next();
             String entry = new String(redis.stringCommands().get(key), ISO_8859_1);
