@@ -1,5 +1,6 @@
 package corral.benchmark;
 
+import corral.benchmark.freshness.FreshnessCheck;
 import corral.benchmark.part.Bench;
 import corral.benchmark.part.Part;
 import corral.benchmark.report.Progress;
@@ -42,7 +43,11 @@ public final class Benchmark {
             String setting = "-Drun=" + words + " on " + servers.describe();
             Report report = new Report(FOLDER, options instanceof Options.Endure ? "soak" : "results", setting);
             if (options instanceof Options.Endure soak) {
-                Soak.run(servers, soak.length(), soak.seed(), report);
+                if (!soak.onlyFreshness()) {
+                    Soak.run(servers, soak.length(), soak.seed(), report);
+                    report.write();
+                }
+                FreshnessCheck.run(servers, soak.length().dividedBy(10), soak.seed(), report);
             } else if (options instanceof Options.Measure measure) {
                 measure(servers, measure, report);
             }

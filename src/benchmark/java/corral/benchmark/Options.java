@@ -21,11 +21,11 @@ sealed interface Options {
             -Drun takes words, separated by commas:
               short or full, and any of %s
               jfr, for a profile of Corral in each part from calls to scale
-              soak, and if you like minutes=30 and seed=1""".formatted(List.of(Part.values()));
+              soak, and if you like minutes=30 and seed=1, and freshness for its last part alone""".formatted(List.of(Part.values()));
 
     record Measure(Form form, Set<Part> parts, boolean profile) implements Options {}
 
-    record Endure(Duration length, long seed) implements Options {}
+    record Endure(Duration length, long seed, boolean onlyFreshness) implements Options {}
 
     static Options parse(String... args) {
         List<String> words = new ArrayList<>(Splitter.on(CharMatcher.anyOf(", "))
@@ -41,8 +41,10 @@ sealed interface Options {
         boolean full = !words.remove("short") && words.remove("full");
         Set<Part> parts = EnumSet.allOf(Part.class);
         parts.removeIf(part -> !words.remove(part.toString()));
-        // For time, the short form runs these two only when they are named.
-        Set<Part> usual = full ? EnumSet.allOf(Part.class) : EnumSet.complementOf(EnumSet.of(Part.SCALE, Part.HOLDER));
+        // For time, the short form runs these only when they are named.
+        Set<Part> usual = full
+                ? EnumSet.allOf(Part.class)
+                : EnumSet.complementOf(EnumSet.of(Part.EVICT, Part.SCALE, Part.HOLDER));
         return new Measure(full ? Form.FULL : Form.SHORT, parts.isEmpty() ? usual : parts, words.remove("jfr"));
     }
 
@@ -51,7 +53,8 @@ sealed interface Options {
         checkArgument(minutes >= 1 && minutes <= 1440, "minutes must be from 1 to 1440, not %s.", minutes);
         return new Endure(
                 Duration.ofMinutes(minutes),
-                number(words, "seed", ThreadLocalRandom.current().nextInt(1_000_000)));
+                number(words, "seed", ThreadLocalRandom.current().nextInt(1_000_000)),
+                words.remove("freshness"));
     }
 
     private static long number(List<String> words, String name, long otherwise) {

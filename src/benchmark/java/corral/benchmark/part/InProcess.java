@@ -128,11 +128,8 @@ final class InProcess {
         List<String> peers = caches.subList(1, caches.size());
         String fastest = turns.fastest(peers.toArray(String[]::new));
         report.atLeast("The mix, over " + fastest, 2, turns.ratio(CORRAL, fastest));
-        double fewest = peers.stream()
-                .mapToDouble(peer -> turns.of(peer, "old").median())
-                .min()
-                .orElseThrow();
-        report.atMost("The mix, old answers against the peer with the fewest", fewest, turns.of(CORRAL, "old"));
+        report.atLeast("The mix, over Spring's Redis cache", 3, turns.ratio(CORRAL, "redis-immediate"));
+        report.atMost("The mix, old answers", 0, turns.of(CORRAL, "old"));
     }
 
     private static Turns takeTurns(Bench bench, List<String> caches, String path, String... settings) {

@@ -7,6 +7,7 @@ public enum Part {
     CALLS,
     FIRST,
     MIX,
+    EVICT,
     POOL,
     KEYS,
     HITS,
@@ -20,6 +21,7 @@ public enum Part {
             case CALLS -> InProcess.calls(bench);
             case FIRST -> InProcess.firstReads(bench);
             case MIX -> InProcess.mix(bench);
+            case EVICT -> EvictionCost.run(bench);
             case POOL -> Pools.run(bench);
             case KEYS -> OverHttp.manyKeys(bench);
             case HITS -> OverHttp.hotKey(bench);

@@ -19,13 +19,13 @@ public class Shop {
     }
 
     /** Another instance in this JVM, with its own caches and connections, and no web server. */
-    static ConfigurableApplicationContext another(ApplicationContext first) {
+    static ConfigurableApplicationContext another(ApplicationContext first, String... more) {
         return SpringApplication.run(
                 Shop.class,
                 Stream.concat(
                                 Stream.of(first.getBean(ApplicationArguments.class)
                                         .getSourceArgs()),
-                                Stream.of("--spring.main.web-application-type=none"))
+                                Stream.concat(Stream.of("--spring.main.web-application-type=none"), Stream.of(more)))
                         .toArray(String[]::new));
     }
 }

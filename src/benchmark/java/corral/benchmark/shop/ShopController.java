@@ -78,6 +78,11 @@ class ShopController {
         return mix.get().measure(clients, length);
     }
 
+    @PostMapping("/evictions")
+    Map<String, Double> evictions(@RequestParam int instances, @RequestParam Duration latency) {
+        return Evictions.measure(shop, instances, latency);
+    }
+
     @PostMapping("/pool")
     Map<String, Double> pool(
             @RequestParam int instances,

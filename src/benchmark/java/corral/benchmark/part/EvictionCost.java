@@ -1,0 +1,51 @@
+package corral.benchmark.part;
+
+import corral.benchmark.report.Progress;
+import corral.benchmark.report.Table;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+
+/** How long an eviction waits for the other instances, in round trips to Redis. */
+final class EvictionCost {
+    private EvictionCost() {}
+
+    static void run(Bench bench) {
+        Table table = bench.report()
+                .table(
+                        "An eviction on a healthy fleet",
+                        "Instances",
+                        "Added latency ms",
+                        "Round trip µs",
+                        "Eviction µs",
+                        "In round trips",
+                        "Ten in a transaction µs",
+                        "In round trips")
+                .note(
+                        "Medians from one thread, with the key in every instance's memory. The round trip is a DEL over the"
+                                + " same proxy. The instances share one JVM, so their work adds up on this machine's cores.");
+        try (Shops shops = new Shops(bench, List.of("corral"))) {
+            for (int instances : List.of(3, 12)) {
+                for (int latency : List.of(0, 2)) {
+                    Progress.say("  %d instances, %d ms".formatted(instances, latency));
+                    Map<String, Double> took =
+                            shops.ask("corral", "/evictions?instances=%d&latency=%s".formatted(instances, Duration.ofMillis(latency)));
+                    double roundTrip = took.get("roundTrip");
+                    table.row(
+                            instances,
+                            latency,
+                            roundTrip,
+                            took.get("evict"),
+                            took.get("evict") / roundTrip,
+                            took.get("transaction"),
+                            took.get("transaction") / roundTrip);
+                    bench.report()
+                            .atMost(
+                                    "Round trips of an eviction, %d instances and %d ms".formatted(instances, latency),
+                                    2,
+                                    took.get("evict") / roundTrip);
+                }
+            }
+        }
+    }
+}
