@@ -16,4 +16,10 @@ public interface Corral {
 
     /** The same with settings of your own, in place of the configured ones. */
     <V> Cache<V> cache(String name, Codec<V> codec, CacheProperties properties);
+
+    /**
+     * Invalidates the entries that have any of these tags, in every cache, with one write to Redis for each tag. It returns
+     * as {@link Cache#evict} does.
+     */
+    boolean evictTags(String... tags);
 }

@@ -13,4 +13,9 @@ public interface Entry {
 
     /** Whether the loader returned null. */
     boolean isNegative();
+
+    /** Whether it has a TTL of its own, past which it is never served. */
+    default boolean hasOwnTtl() {
+        return false;
+    }
 }

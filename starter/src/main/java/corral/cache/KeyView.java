@@ -14,9 +14,11 @@ public interface KeyView {
         return remaining(entry).compareTo(Duration.ZERO) > 0;
     }
 
-    /** Whether the entry expired less than this long ago. A null is never served stale. */
+    /** Whether the entry expired less than this long ago. A null is never served stale, nor is an entry with its own TTL. */
     default boolean isWithin(Entry entry, Duration window) {
-        return !entry.isNegative() && remaining(entry).plus(window).compareTo(Duration.ZERO) > 0;
+        return !entry.isNegative()
+                && !entry.hasOwnTtl()
+                && remaining(entry).plus(window).compareTo(Duration.ZERO) > 0;
     }
 
     /** A draw from [0, 1). */

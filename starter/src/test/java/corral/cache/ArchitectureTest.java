@@ -49,9 +49,12 @@ class ArchitectureTest {
                 .check(SOURCE);
     }
 
+    /** The exception turns an Instant that the host's own expression gives into a TTL. */
     @Test
     void nothingReadsTheWallClock() {
         noClasses()
+                .that()
+                .doNotHaveSimpleName("EntryExpressions")
                 .should()
                 .callMethod(Instant.class, "now")
                 .orShould()

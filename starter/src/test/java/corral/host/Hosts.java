@@ -14,6 +14,8 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -71,7 +73,8 @@ final class Hosts implements AfterEachCallback, AutoCloseable {
         DataRedisAutoConfiguration.class,
         CacheAutoConfiguration.class,
         corral.cache.spring.CorralAutoConfiguration.class,
-        corral.cache.spring.annotation.CorralCachingAutoConfiguration.class
+        corral.cache.spring.annotation.CorralCachingAutoConfiguration.class,
+        corral.cache.spring.annotation.CorralAnnotationsAutoConfiguration.class
     })
     static class Application {}
 
@@ -121,6 +124,13 @@ final class Hosts implements AfterEachCallback, AutoCloseable {
 
     <T> T ask(Function<RedisCommands<String, String>, T> command) {
         return ask(redis().port(), command);
+    }
+
+    /** How often Redis has run this command, from a client or from a script. */
+    long calls(String command) {
+        Matcher calls = Pattern.compile("cmdstat_" + command + ":calls=(\\d+)")
+                .matcher(ask(redis -> redis.info("commandstats")));
+        return calls.find() ? Long.parseLong(calls.group(1)) : 0;
     }
 
     /** The instances that writes wait for now. */

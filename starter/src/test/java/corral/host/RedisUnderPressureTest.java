@@ -7,6 +7,7 @@ import corral.cache.Scheduler;
 import corral.cache.spring.CacheOperations;
 import corral.cache.spring.Caches;
 import corral.host.Hosts.Host;
+import corral.support.Engines;
 import corral.support.Eventually;
 import corral.support.RedisServer;
 import corral.support.TestScheduler;
@@ -200,7 +201,7 @@ class RedisUnderPressureTest {
         TestScheduler clock = new TestScheduler(Duration.ZERO);
         Host a = hosts.start(beans -> beans.registerBean(Scheduler.class, () -> clock));
         a.read("key", "value");
-        clock.awaitRenewalsOf((corral.cache.Cache<?>) a.cache().getNativeCache());
+        clock.awaitRenewalsOf(Engines.of(a.cache()));
         clock.stopSweeping();
         long forOne = commandsOfOneTick(clock);
         int timers = clock.timers();

@@ -314,12 +314,11 @@ class ServerTest {
 
     /** The first is a number that comes as the text of a float. */
     @ParameterizedTest
-    @ValueSource(strings = {"return {now..'',", "return {{} ,--,\n"})
+    @ValueSource(strings = {"return {now..'','',", "return {{},'',"})
     void aReplyOfAnotherKindFailsNoCall(String reply) {
         TcpProxy proxy = proxyTo(hosts.redis());
-        proxy.rewrite(
-                "return {now, invalidated, marked, stamp, entry, who, holder or '',",
-                (reply + "invalidated,marked,stamp,entry,who,holder or '',      ").substring(0, 66));
+        String usual = "return {now, last_change and last_change[1] or '',";
+        proxy.rewrite(usual, reply + " ".repeat(usual.length() - reply.length()));
         Host host = hosts.start("spring.data.redis.port=" + proxy.port());
 
         assertThat(host.read("key", 1)).isEqualTo(1);

@@ -5,10 +5,17 @@ import static org.springframework.test.util.ReflectionTestUtils.invokeMethod;
 import static org.springframework.test.util.ReflectionTestUtils.setField;
 
 import corral.cache.Cache;
+import corral.cache.Scheduler;
+import corral.cache.internal.Engine;
 
 public final class Engines {
 
     private Engines() {}
+
+    /** The engine behind one of the cache manager's caches. */
+    public static Engine<?> of(org.springframework.cache.Cache cache) {
+        return (Engine<?>) getField(getField(cache, "named"), "engine");
+    }
 
     /** Makes the near cache drop every key, as it drops some when it is short of room. */
     public static void dropEveryKey(Cache<?> cache) {
@@ -21,7 +28,7 @@ public final class Engines {
 
     /** Returns once a renewal that was sent after this call has been answered, or has failed. */
     public static void renew(Cache<?> cache) {
-        invokeMethod(getField(cache, "membership"), "readUpTo", 0L);
+        invokeMethod(getField(cache, "membership"), "readUpTo", 0L, ((Scheduler) getField(cache, "scheduler")).now());
     }
 
     /**

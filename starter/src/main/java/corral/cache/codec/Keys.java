@@ -136,7 +136,9 @@ public final class Keys {
         String whole = prefix.isEmpty() ? text : prefix + text;
         String shortVariant = variant.length() > Key.MAX_LENGTH ? digest(variant) : variant;
         // The "#" tells it from a string that looks like the digest.
-        return Key.isValidText(whole) ? new Key(whole, shortVariant) : new Key(digest(whole), "#" + shortVariant);
+        return Key.isValidText(whole)
+                ? new Key(whole, shortVariant)
+                : new Key(Key.headOf(whole) + digest(whole), "#" + shortVariant);
     }
 
     private static String digest(String text) {

@@ -35,20 +35,26 @@ record ActiveSettings(CacheProperties properties, Strategy strategy) {
     }
 
     /** The age at which a result turns stale. A TTL runs from when the result lands, and an age from its load. */
-    Duration freshFor(boolean negative, Duration cost, double draw) {
-        Duration ttl = negative ? negativeTtl() : properties.ttl();
-        double factor = 1 + properties.jitter() * (properties.hardTtl() ? draw - 1 : 2 * draw - 1);
+    Duration freshFor(Encoded value, Duration now, Duration cost, double draw) {
+        Duration own = value.lifetime().ttl();
+        Duration ttl = value.bytes() == null ? negativeTtl() : properties.ttl();
+        if (own != null) {
+            Duration left = own.minus(now.minus(value.madeAt()));
+            ttl = value.bytes() == null && properties.negativeTtl() != null ? Durations.min(left, ttl) : left;
+        }
+        double jitter = value.lifetime().idle() == null ? properties.jitter() : 0;
+        double factor = 1 + jitter * (properties.hardTtl() || own != null ? draw - 1 : 2 * draw - 1);
         return cost.plusMillis(Math.round(ttl.toMillis() * factor));
     }
 
     /** How long the store keeps the entry, counted from its stamp. */
     Duration keepFor(StoredEntry entry) {
-        return entry.bytes() == null
+        return entry.bytes() == null || entry.lifetime().ttl() != null
                 ? entry.freshFor()
                 : entry.freshFor().plus(staleness().longest());
     }
 
-    /** No entry that is made under these settings is kept for longer. */
+    /** No entry that is made under these settings is kept for longer, unless it has its own TTL. */
     Duration longestLife() {
         return Durations.max(properties.ttl(), negativeTtl())
                 .multipliedBy(2)

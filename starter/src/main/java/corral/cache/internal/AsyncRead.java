@@ -1,78 +1,151 @@
 package corral.cache.internal;
 
-import corral.cache.Lookup;
 import corral.cache.Result;
 import corral.cache.Scheduler;
+import java.util.Map;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Follows a {@link Read}'s steps for a caller that is given a future. A thread is borrowed for each round trip to the
- * store, and for each piece of the host's code. None is held while the read waits, or while its load is under way.
+ * Follows the steps of a {@link Read} or a {@link BatchRead} for a caller that is given a future. A thread is borrowed for
+ * each round trip to the store, and for each piece of the host's code. None is held during a wait or a load.
+ *
+ * @param <L> what the loader gives
+ * @param <R> what the caller gets
  */
-final class AsyncRead<V> {
+abstract class AsyncRead<V, L extends @Nullable Object, R> {
 
-    private final Read<V> read;
-    private final Caller.Async<V> caller;
-    private final Workers.Context context;
+    private final Scheduler scheduler;
     private final Workers workers;
-    private final CompletableFuture<Result<V>> result = new CompletableFuture<>();
+    private final Workers.Context context;
+    private final CompletableFuture<R> result = new CompletableFuture<>();
 
-    AsyncRead(Read<V> read, Caller.Async<V> caller, Workers.Context context) {
-        this.read = read;
-        this.caller = caller;
+    private AsyncRead(EngineParts<V> parts, Workers.Context context) {
+        this.scheduler = parts.scheduler();
+        this.workers = parts.workers();
         this.context = context;
-        this.workers = read.parts.workers();
     }
 
-    CompletableFuture<Result<V>> start() {
-        queue(this::step);
+    static <V> CompletableFuture<Result<V>> ofKey(Read<V> read, Caller.Async<V> caller, Workers.Context context) {
+        return new AsyncRead<V, @Nullable V, Result<V>>(read.parts, context) {
+            @Override
+            Step<V> next() {
+                return read.next();
+            }
+
+            @Override
+            CompletableFuture<@Nullable V> startLoad(Claim<V> claim, boolean mayShare) {
+                if (!mayShare) {
+                    claim.keepFromOthers();
+                }
+                return caller.startLoad(claim);
+            }
+
+            @Override
+            Step<V> finish(Claim<V> claim, Supplier<@Nullable V> loaded) {
+                return new Step.Serve<>(read.finish(claim, loaded));
+            }
+
+            @Override
+            Result<V> resultOf(Step<V> last) {
+                return read.result.resultOf(((Step.Serve<V>) last).lookup());
+            }
+
+            @Override
+            void close() {
+                read.limit.stopWaiting();
+            }
+        }.start();
+    }
+
+    static <I, V> CompletableFuture<Map<I, Result<V>>> ofBatch(
+            EngineParts<V> parts, BatchRead<I, V> read, Batch.Async<I, V> batch, Workers.Context context) {
+        return new AsyncRead<V, Map<I, ? extends @Nullable V>, Map<I, Result<V>>>(parts, context) {
+            @Override
+            Step<V> next() {
+                return read.next();
+            }
+
+            @Override
+            CompletableFuture<Map<I, ? extends @Nullable V>> startLoad(Claim<V> claim, boolean mayShare) {
+                if (!mayShare) {
+                    read.keepFromOthers();
+                }
+                return batch.startLoad(read.idsToLoad(), claim);
+            }
+
+            @Override
+            Step<V> finish(Claim<V> claim, Supplier<Map<I, ? extends @Nullable V>> loaded) {
+                read.finish(loaded);
+                return read.next();
+            }
+
+            @Override
+            Map<I, Result<V>> resultOf(Step<V> last) {
+                return read.results();
+            }
+
+            @Override
+            void close() {
+                read.close();
+            }
+        }.start();
+    }
+
+    abstract Step<V> next();
+
+    abstract CompletableFuture<L> startLoad(Claim<V> claim, boolean mayShare);
+
+    /** Ends the load, and returns the step after it. */
+    abstract Step<V> finish(Claim<V> claim, Supplier<L> loaded);
+
+    abstract R resultOf(Step<V> last);
+
+    /** Is called at the end, whether that is a result or a failure. */
+    abstract void close();
+
+    final CompletableFuture<R> start() {
+        queue(this::next);
         return result;
     }
 
-    private void step() {
-        Step<V> step = read.next();
-        if (step instanceof Step.Serve<V> serve) {
-            answer(serve.lookup());
-        } else if (step instanceof Step.Wait<V> wait) {
+    private void take(Step<V> step) {
+        if (step instanceof Step.Wait<V> wait) {
             CompletableFuture<Boolean> late = new CompletableFuture<>();
-            Scheduler.Timer timer = read.parts.scheduler().after(wait.atMost(), () -> late.complete(true));
+            Scheduler.Timer timer = scheduler.after(wait.atMost(), () -> late.complete(true));
             var unused = CompletableFuture.anyOf(wait.until(), late).thenRun(() -> {
                 timer.cancel();
-                queue(this::step);
+                queue(this::next);
             });
         } else if (step instanceof Step.Load<V> load) {
             workers.runHostCode(() -> {
-                if (!context.run(() -> load(load.claim()))) {
+                if (!context.run(() -> load(load.claim(), true))) {
                     // Without its caller's tenant or user, the method may load something that is wrong for this key.
-                    load.claim().keepFromOthers();
-                    load(load.claim());
+                    load(load.claim(), false);
                 }
             });
+        } else {
+            close();
+            R answer = resultOf(step);
+            workers.runHostCode(() -> context.runAnyway(() -> result.complete(answer)));
         }
     }
 
-    private void load(Claim<V> claim) {
-        CompletableFuture<CompletableFuture<@Nullable V>> started = new CompletableFuture<>();
-        Futures.complete(started, () -> claim.run(() -> caller.startLoad(claim)));
-        CompletableFuture<@Nullable V> value = started.thenCompose(loading -> loading);
-        var unused = value.whenComplete((any, anyFailure) ->
-                queue(() -> answer(read.finish(claim, () -> Futures.join(value)))));
+    private void load(Claim<V> claim, boolean mayShare) {
+        CompletableFuture<CompletableFuture<L>> started = new CompletableFuture<>();
+        Futures.complete(started, () -> claim.run(() -> startLoad(claim, mayShare)));
+        CompletableFuture<L> value = started.thenCompose(loading -> loading);
+        var unused = value.whenComplete((any, anyFailure) -> queue(() -> finish(claim, () -> Futures.join(value))));
     }
 
-    private void answer(Lookup lookup) {
-        read.limit.stopWaiting();
-        Result<V> answer = read.result.resultOf(lookup);
-        workers.runHostCode(() -> context.runAnyway(() -> result.complete(answer)));
-    }
-
-    private void queue(Runnable work) {
+    private void queue(Supplier<Step<V>> step) {
         workers.queue(context, () -> {
             try {
-                work.run();
+                take(step.get());
             } catch (RuntimeException | Error failure) {
+                close();
                 workers.runHostCode(() -> context.runAnyway(() -> result.completeExceptionally(failure)));
-                read.limit.stopWaiting();
             }
         });
     }

@@ -127,7 +127,7 @@ final class BlockingRead<V> {
         Workers.Context context = workers.captureContext();
         Runnable load = () -> Futures.complete(value, () -> claim.finish(caller, () -> runLoader(claim)));
         if (!workers.tryRun(() -> context.runAnyway(load))) {
-            throw claim.cancel();
+            throw claim.refuseAsBusy();
         }
         while (!value.isDone() && !read.limit.mustStopWaiting()) {
             await(value, read.limit.timeLeft());

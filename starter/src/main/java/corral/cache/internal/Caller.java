@@ -31,7 +31,7 @@ public interface Caller<V> {
 
     /** Is given the load's result. It must end the claim, now or later. */
     default void loaded(Claim<V> claim, @Nullable V value) {
-        claim.complete(value);
+        claim.complete(value, Lifetime.USUAL);
     }
 
     /** Who loads in this caller's place under {@code refresh: background}, or null if nobody can. */

@@ -17,8 +17,15 @@ public record Change(Kind kind, @Nullable String key, long at) {
         MARKED,
         /** An entry with this stamp was stored, or the key's lease can be taken. */
         STORED,
+        /** Entries stamped up to this time are wrong if they have this tag. The key is its name in {@link EvictedTags}. */
+        TAG_EVICTED,
         /** An invalidation of the key is under way, and has no time yet. Only a sharded store says this. */
         ANNOUNCED;
+
+        /** Whether no instance may serve the older values once it has been made. */
+        boolean makesValuesWrong() {
+            return this == INVALIDATED || this == TAG_EVICTED;
+        }
 
         boolean isOfAnInvalidation() {
             return this == INVALIDATED || this == ANNOUNCED;

@@ -31,7 +31,11 @@ public interface ChangeLog {
     }
 
     /** One change in the log, with its cache's name within the group. */
-    record Logged(long index, String cache, Change change) {}
+    record Logged(long index, String cache, Change change) {
+
+        /** The index of a change that the store remembers apart from the log. */
+        public static final long EARLIER = 0;
+    }
 
     /** An instance that has a term, with the index of the last change that it had applied when it last renewed. */
     record Member(long termEnd, long index) {}
@@ -44,6 +48,7 @@ public interface ChangeLog {
      *
      * @param clearsKnownSince an entry with an earlier stamp may have been cleared by a clear that the store has lost
      * @param firstIndex of the oldest change that the log still has
+     * @param changes with every eviction of a tag that the store remembers, if the instance is new or has missed changes
      * @param reached how far the changes go, which is short of the log's end unless it is complete
      */
     record Renewal(

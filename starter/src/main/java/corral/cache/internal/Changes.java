@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Changes<V> {
 
-    /** Past this many, a change is queued for all keys instead. */
+    /** Past this many, a change is queued for all keys or all tags instead. */
     static final int MAX_QUEUED = 10_000;
 
     /** @param recorded null if the store did not record it */
@@ -64,26 +64,36 @@ final class Changes<V> {
     /** The same for an eviction, after which the store need not keep this variant's entry for its TTL. */
     CompletableFuture<Boolean> sendEviction(Key key) {
         membership.join();
-        CompletableFuture<Recorded> recording =
-                store.record(Kind.INVALIDATED, key, settings.get().longestLife());
-        return applied(Kind.INVALIDATED, key.text(), recording)
+        return applied(
+                        Kind.INVALIDATED,
+                        key.text(),
+                        () -> store.record(Kind.INVALIDATED, key, settings.get().longestLife()))
                 .thenCompose(recorded -> finish(Kind.INVALIDATED, key.text(), recorded));
     }
 
     /** See {@link Store#put}. If the store does not record it, the caller is to call {@link #putLocally}. */
     Sent sendPut(Key key, StoredEntry entry, long stamp, ActiveSettings inForce) {
         Recorded recorded = scheduler.join(
-                applied(Kind.INVALIDATED, key.text(), store.put(key, entry, inForce.keepFor(entry), stamp)));
+                applied(Kind.INVALIDATED, key.text(), () -> store.put(key, entry, inForce.keepFor(entry), stamp)));
         return new Sent(
                 recorded,
-                recorded == null ? CompletableFuture.completedFuture(false) : reachFleet(key.text(), recorded, true));
+                recorded == null
+                        ? CompletableFuture.completedFuture(false)
+                        : reachFleet(Kind.INVALIDATED, key.text(), recorded, true));
     }
 
-    /** A clear that returns once the store has answered. */
-    Sent sendClear() {
+    /** Evicts the keys that begin with the prefix, which is empty for a clear. See {@link #send}. */
+    CompletableFuture<Boolean> sendClear(String prefix) {
+        Queued clear = clearOf(prefix);
+        return send(clear.kind(), clear.key());
+    }
+
+    /** The same, but it returns once the store has answered. */
+    Sent recordClear(String prefix) {
         membership.join();
-        Recorded recorded = scheduler.join(record(Kind.INVALIDATED, null));
-        return new Sent(recorded, finish(Kind.INVALIDATED, null, recorded));
+        Queued clear = clearOf(prefix);
+        Recorded recorded = scheduler.join(record(clear.kind(), clear.key()));
+        return new Sent(recorded, finish(clear.kind(), clear.key(), recorded));
     }
 
     /**
@@ -119,11 +129,16 @@ final class Changes<V> {
                 : sending.next();
     }
 
+    private Queued clearOf(String prefix) {
+        String head = Key.headOf(prefix);
+        return head.isEmpty() ? CLEAR : new Queued(Kind.TAG_EVICTED, EvictedTags.nameOfKey(store.cache(), head));
+    }
+
     private CompletableFuture<@Nullable Recorded> record(Kind kind, @Nullable String key) {
         return applied(
                 kind,
                 key,
-                store.record(
+                () -> store.record(
                         kind,
                         key == null ? null : new Key(key, ""),
                         settings.get().longestLife()));
@@ -131,10 +146,16 @@ final class Changes<V> {
 
     /** Applies the change here once the store has recorded it. The result is null if it has not. */
     private CompletableFuture<@Nullable Recorded> applied(
-            Kind kind, @Nullable String key, CompletableFuture<Recorded> recording) {
-        return recording.<@Nullable Recorded>handle((recorded, storeIsAway) -> {
+            Kind kind, @Nullable String key, Supplier<CompletableFuture<Recorded>> recording) {
+        // If the same change is queued already, this one stands for it.
+        Queued same = new Queued(kind, key);
+        Long ticket = queue.isEmpty() ? null : queue.get(same);
+        return recording.get().<@Nullable Recorded>handle((recorded, storeIsAway) -> {
             if (recorded != null) {
                 near.apply(new Change(kind, key, recorded.at()), scheduler.now());
+                if (ticket != null) {
+                    queue.remove(same, ticket);
+                }
             }
             return recorded;
         });
@@ -145,19 +166,21 @@ final class Changes<V> {
         if (recorded == null) {
             return enqueue(kind, key);
         }
-        (kind == Kind.INVALIDATED ? counts.invalidations : counts.marks).increment();
-        return kind == Kind.INVALIDATED ? reachFleet(key, recorded, true) : CompletableFuture.completedFuture(true);
+        (kind.makesValuesWrong() ? counts.invalidations : counts.marks).increment();
+        return kind.makesValuesWrong()
+                ? reachFleet(kind, key, recorded, true)
+                : CompletableFuture.completedFuture(true);
     }
 
     /** Waits for the members. If the store loses the invalidation meanwhile, it is made once more. */
-    private CompletableFuture<Boolean> reachFleet(@Nullable String key, Recorded recorded, boolean mayRepeat) {
+    private CompletableFuture<Boolean> reachFleet(
+            Kind kind, @Nullable String key, Recorded recorded, boolean mayRepeat) {
         return membership.acknowledgements.await(recorded.receipt()).thenCompose(reachedAll -> {
             if (reachedAll || !mayRepeat) {
-                return reachedAll ? CompletableFuture.completedFuture(true) : enqueue(Kind.INVALIDATED, key);
+                return reachedAll ? CompletableFuture.completedFuture(true) : enqueue(kind, key);
             }
-            return record(Kind.INVALIDATED, key)
-                    .thenCompose(
-                            again -> again == null ? enqueue(Kind.INVALIDATED, key) : reachFleet(key, again, false));
+            return record(kind, key)
+                    .thenCompose(again -> again == null ? enqueue(kind, key) : reachFleet(kind, key, again, false));
         });
     }
 
@@ -167,6 +190,8 @@ final class Changes<V> {
         Duration now = scheduler.now();
         if (key == null) {
             near.changeAll(now, state -> state.advanceLocally(kind, now));
+        } else if (kind == Kind.TAG_EVICTED) {
+            membership.tags.unrecorded(key, now.toNanos());
         } else {
             near.change(key, now, state -> state.advanceLocally(kind, now));
         }
@@ -174,7 +199,8 @@ final class Changes<V> {
     }
 
     private void addToQueue(Kind kind, @Nullable String key) {
-        queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : null), tickets.incrementAndGet());
+        String wider = key != null && kind == Kind.TAG_EVICTED ? EvictedTags.widened(key, true) : null;
+        queue.put(new Queued(kind, queue.size() < MAX_QUEUED ? key : wider), tickets.incrementAndGet());
     }
 
     /** One goes ahead, to see whether the store takes changes again. A clear stands for all the others. */

@@ -2,10 +2,10 @@ package corral.cache.internal;
 
 import corral.cache.Lookup;
 import corral.cache.Outcome;
-import corral.cache.Trigger;
 import corral.cache.UnavailableException;
 import corral.cache.UnavailableException.Reason;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -50,6 +50,12 @@ public final class Claim<V> {
     private volatile @Nullable Lookup published;
     private volatile boolean inStore;
 
+    /** For the jitter. The keys of a batch have the same, so that they are due together. */
+    private double draw;
+
+    /** While a batch ends its claims, those that are published gather here, to be stored in one round trip. */
+    private @Nullable List<Claim<V>> gathering;
+
     /**
      * @param seesDataAsOf see {@link Caller#seesDataAsOf}
      * @param reply the store's latest about the key, if there is one
@@ -76,6 +82,7 @@ public final class Claim<V> {
         boolean current = state.knownInvalidations().predate(stamps.stamp(), stamps.dataStamp())
                 && started.minus(asOf).compareTo(settings.properties().ttl()) < 0;
         this.visibility = widest;
+        this.draw = parts.scheduler().random();
         if (!current || widest == Visibility.CALLER) {
             keepFromOthers();
         }
@@ -96,8 +103,8 @@ public final class Claim<V> {
     // Ending it
 
     /** Stores the value, and gives it to the waiters. */
-    public void complete(@Nullable V value) {
-        if (hold(value)) {
+    public void complete(@Nullable V value, Lifetime lifetime) {
+        if (hold(value, lifetime)) {
             publish();
         }
     }
@@ -106,17 +113,24 @@ public final class Claim<V> {
      * Takes a copy of a value that nobody else may have until {@link #publish}, because its transaction has not
      * committed. The waiters wait for that as long as loading it again would take, and at least {@code commit-wait}.
      *
-     * @return false if the value cannot be encoded, in which case the claim has ended
+     * @return false if the value cannot be encoded or its TTL is over, in which case the claim has ended
      */
-    public boolean hold(@Nullable V value) {
+    public boolean hold(@Nullable V value, Lifetime lifetime) {
+        if (lifetime.isOverAfter(Duration.ZERO)) {
+            discardAsUncacheable();
+            return false;
+        }
+        return hold(() -> parts.writer().encode(value, lifetime, settings));
+    }
+
+    private boolean hold(Supplier<Encoded> encoding) {
         Duration now = parts.scheduler().now();
         // Capped, or a process paused mid-load would wake with an old value and call it fresh.
         Duration cost = Durations.min(now.minus(started), settings.properties().queryTimeout());
         deadline = now.plus(Durations.max(cost, settings.properties().commitWait()));
         endLoad(null, null);
         try {
-            Encoded encoded = parts.writer().encode(value, settings);
-            result = parts.writer().entryOf(encoded, stamps, cost, settings);
+            result = parts.writer().entryOf(encoding.get(), stamps, cost, draw, settings);
             return true;
         } catch (RuntimeException cannotEncode) {
             cannotCache(cannotEncode);
@@ -126,15 +140,10 @@ public final class Claim<V> {
 
     /** Stores the value that is held, and gives it to the waiters. */
     public void publish() {
-        StoredEntry entry = result;
-        try {
-            if (entry != null && published == null && visibility != Visibility.CALLER) {
-                land(entry, new Copy<>(entry, asOf, parts.entries().codec(), settings));
-            }
-        } catch (RuntimeException cannotDecode) {
-            cannotCache(cannotDecode);
-        } finally {
-            end(new Flight.NothingToShare());
+        if (gathering == null) {
+            Claims.publish(List.of(this));
+        } else {
+            gathering.add(this);
         }
     }
 
@@ -174,7 +183,7 @@ public final class Claim<V> {
             endLoad(thrown, thrown);
             LeaseAttempt lease = flight.lease();
             if (lease != null && settings.properties().failFast()) {
-                lease.release(Backoff.FIRST);
+                LeaseAttempt.release(List.of(lease), failedFor(thrown));
             }
             return outage;
         } finally {
@@ -193,14 +202,14 @@ public final class Claim<V> {
     public @Nullable Encoded valueIfCurrent() {
         StoredEntry entry = result;
         boolean current = entry != null
-                && parts.entries().knowledge().isStillCurrent(state.key(), started)
+                && parts.entries().knowledge().isStillCurrent(state.key(), entry.lifetime(), started)
                 && parts.scheduler().now().minus(started).compareTo(entry.freshFor()) < 0;
-        return entry != null && current ? new Encoded(entry.bytes()) : null;
+        return entry != null && current ? new Encoded(entry.bytes(), entry.lifetime(), started) : null;
     }
 
     public int valueBytes() {
         StoredEntry entry = result;
-        return entry == null ? 0 : new Encoded(entry.bytes()).size();
+        return entry == null || entry.bytes() == null ? 0 : entry.bytes().length;
     }
 
     /** Whether the cache has kept its value. */
@@ -210,8 +219,60 @@ public final class Claim<V> {
 
     // For the engine
 
+    Key key() {
+        return state.key();
+    }
+
     Duration asOf() {
         return asOf;
+    }
+
+    /** Like {@link #complete(Object, Lifetime)}, for a value that was loaded outside the cache. */
+    void complete(Encoded value) {
+        if (hold(() -> value)) {
+            publish();
+        }
+    }
+
+    /** Makes this the claim before another in one batch. A call from inside its load is then inside that one's too. */
+    void combineWith(Claim<V> next) {
+        enclosing = next;
+        next.draw = draw;
+    }
+
+    /** Until this is called with null, {@link #publish} only adds the claim to the list. */
+    void gatherIn(@Nullable List<Claim<V>> list) {
+        gathering = list;
+    }
+
+    /** The first half of publishing. It is null if there is nothing to publish, and otherwise {@link #land} follows. */
+    EntryWriter.@Nullable Outgoing<V> outgoing() {
+        StoredEntry entry = result;
+        if (entry == null || published != null || visibility == Visibility.CALLER) {
+            return null;
+        }
+        try {
+            Copy<V> copy = new Copy<>(entry, asOf, parts.entries().codec(), settings);
+            return new EntryWriter.Outgoing<>(state, entry, copy, visibility, flight.lease(), settings);
+        } catch (RuntimeException cannotDecode) {
+            cannotCache(cannotDecode);
+            return null;
+        }
+    }
+
+    @Nullable
+    LeaseAttempt lease() {
+        return flight.lease();
+    }
+
+    /** How long the fleet's waiters are to be told that the load has failed, once it has thrown this. */
+    Duration failedFor(Throwable thrown) {
+        boolean isOutage = thrown instanceof RuntimeException && parts.guard().isOutage(thrown);
+        return isOutage && settings.properties().failFast() ? Backoff.FIRST : Duration.ZERO;
+    }
+
+    EntryWriter<V> writer() {
+        return parts.writer();
     }
 
     void coverSameLoadAs(Claim<?> first) {
@@ -222,10 +283,10 @@ public final class Claim<V> {
     }
 
     /** From now on it has a deadline, and the load is counted and timed. */
-    void start(@Nullable Claim<?> enclosingLoad, Trigger trigger, boolean allowedByBreaker) {
+    void start(@Nullable Claim<?> enclosingLoad, Listener.Span timing, boolean allowedByBreaker) {
         enclosing = enclosingLoad;
         countedByBreaker = allowedByBreaker;
-        span = parts.listener().loading(settings.strategy().name(), trigger);
+        span = timing;
         loading = true;
         parts.openClaims().add(this);
     }
@@ -264,15 +325,20 @@ public final class Claim<V> {
     }
 
     /** There was no thread to run the loader on. */
-    UnavailableException cancel() {
+    UnavailableException refuseAsBusy() {
         UnavailableException busy = new UnavailableException(Reason.BUSY);
-        end(new Flight.Failed(busy));
+        cancel(new Flight.Failed(busy), busy);
+        return busy;
+    }
+
+    /** The loader will not be run. */
+    void cancel(Flight.End how, @Nullable Throwable cause) {
+        end(how);
         loading = false;
         if (countedByBreaker) {
             parts.guard().loadCancelled();
         }
-        span.end(busy);
-        return busy;
+        span.end(cause);
     }
 
     /** Called on each tick. */
@@ -289,7 +355,8 @@ public final class Claim<V> {
 
     /** The entry that it published, or else an empty one that is already stale. */
     Lookup lookup() {
-        StoredEntry none = new StoredEntry(null, stamps.stamp(), stamps.dataStamp(), Duration.ZERO, Duration.ZERO);
+        StoredEntry none =
+                new StoredEntry(null, stamps.stamp(), stamps.dataStamp(), Duration.ZERO, Duration.ZERO, Lifetime.USUAL);
         return published != null
                 ? published
                 : new Lookup(new Copy<>(none, asOf, parts.entries().codec(), settings), Outcome.UNSTORED);
@@ -305,8 +372,12 @@ public final class Claim<V> {
 
     /** Whether this load, or one that it is inside, is still running for this cache, and for this key if one is given. */
     boolean isLoading(EngineParts<?> ofCache, @Nullable Key key) {
-        boolean matches = loading && parts.guard() == ofCache.guard() && (key == null || key.equals(state.key()));
-        return matches || (enclosing != null && enclosing.isLoading(ofCache, key));
+        for (Claim<?> claim = this; claim != null; claim = claim.enclosing) {
+            if (claim.loading && claim.parts.guard() == ofCache.guard() && (key == null || claim.state.isOf(key))) {
+                return true;
+            }
+        }
+        return false;
     }
 
     /** Releases the waiters of this load, and of every load that it is inside. */
@@ -316,10 +387,10 @@ public final class Claim<V> {
         }
     }
 
-    private void land(StoredEntry entry, Copy<V> copy) {
+    /** Keeps the copy, and gives it to the waiters. */
+    void land(Copy<V> copy, boolean isStored) {
         state.backoff = null;
-        inStore = visibility != Visibility.INSTANCE
-                && parts.writer().store(state, entry, visibility == Visibility.FLEET, flight.lease(), settings);
+        inStore = isStored;
         Flight current = state.flight();
         boolean kept = parts.writer().keep(state, copy, inStore);
         Lookup lookup = new Lookup(copy, kept || (inStore && state.isValid(copy)) ? Outcome.MISS : Outcome.UNSTORED);
@@ -348,7 +419,7 @@ public final class Claim<V> {
         }
     }
 
-    private void end(Flight.End how) {
+    void end(Flight.End how) {
         if (parts.openClaims().remove(this) && visibility != Visibility.CALLER) {
             state.lastLoadSharedNothing = how instanceof Flight.NothingToShare;
         }

@@ -4,6 +4,7 @@ import corral.cache.Codec;
 import corral.cache.Entry;
 import corral.cache.Strategy;
 import java.time.Duration;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -12,13 +13,23 @@ import org.jspecify.annotations.Nullable;
  */
 final class Copy<V> implements Entry {
 
+    /** Reads of an entry that expires when idle count at most this often in its life, so it may end that much early. */
+    private static final int COUNTED_READS = 100;
+
+    /** The latest eviction of a tag that is known to leave it valid. It only saves {@link Validity} the work of looking. */
+    EvictedTags.Eviction validAfter = EvictedTags.Eviction.NONE;
+
     private final long stamp;
     private final long dataStamp;
     private final long bornAt;
     private final long freshFor;
     private final long cost;
     private final Strategy strategy;
-    private final long plainHitUntil;
+    private final Lifetime lifetime;
+
+    // These two move with reads if it expires when idle, and otherwise never.
+    private volatile long ageCountsFrom;
+    private volatile long plainHitUntil;
 
     // An immutable value is held as it is, and any other as bytes. A null has neither.
     private final @Nullable V value;
@@ -34,7 +45,10 @@ final class Copy<V> implements Entry {
         this.stamp = stored.stamp();
         this.dataStamp = stored.dataStamp();
         this.bornAt = bornAt.toNanos();
-        this.freshFor = stored.freshFor().toNanos();
+        this.lifetime = stored.lifetime();
+        this.freshFor =
+                Objects.requireNonNullElse(lifetime.idle(), stored.freshFor()).toNanos();
+        this.ageCountsFrom = this.bornAt + stored.freshFor().toNanos() - freshFor;
         this.cost = stored.cost().toNanos();
         byte[] encoded = stored.bytes();
         V decoded = encoded == null ? null : codec.decode(encoded);
@@ -48,8 +62,10 @@ final class Copy<V> implements Entry {
             this.weight = encoded == null ? 0 : encoded.length;
         }
         this.strategy = settings.strategy();
-        this.plainHitUntil =
-                this.bornAt + strategy.plainHitFor(this, settings.properties()).toNanos();
+        this.plainHitUntil = this.bornAt
+                + (lifetime.idle() == null
+                        ? strategy.plainHitFor(this, settings.properties()).toNanos()
+                        : 0);
     }
 
     /** The same copy under another stamp. */
@@ -60,6 +76,8 @@ final class Copy<V> implements Entry {
         this.freshFor = other.freshFor;
         this.cost = other.cost;
         this.strategy = other.strategy;
+        this.lifetime = other.lifetime;
+        this.ageCountsFrom = other.ageCountsFrom;
         this.plainHitUntil = other.plainHitUntil;
         this.value = other.value;
         this.bytes = other.bytes;
@@ -85,15 +103,34 @@ final class Copy<V> implements Entry {
     }
 
     boolean isFresh(Duration now) {
-        return now.toNanos() - bornAt < freshFor;
+        return now.toNanos() - ageCountsFrom < freshFor;
     }
 
     Duration age(Duration now) {
-        return Duration.ofNanos(now.toNanos() - bornAt);
+        return Duration.ofNanos(now.toNanos() - ageCountsFrom);
     }
 
     long bornAt() {
         return bornAt;
+    }
+
+    /** No later than when its data was read, which for a put is when its writer began. */
+    long dataReadAt() {
+        return bornAt - 1000 * Math.max(0, stamp - dataStamp());
+    }
+
+    Lifetime lifetime() {
+        return lifetime;
+    }
+
+    /** For one that expires when idle. Returns whether this read counts, so that the store is to be told. */
+    boolean restartLife(long now) {
+        if (now - plainHitUntil < 0) {
+            return false;
+        }
+        ageCountsFrom = now;
+        plainHitUntil = now + freshFor / COUNTED_READS;
+        return true;
     }
 
     boolean isYoungerThan(Copy<?> other) {
@@ -101,7 +138,7 @@ final class Copy<V> implements Entry {
     }
 
     int weight() {
-        return weight;
+        return weight + lifetime.weight();
     }
 
     @Override
@@ -112,6 +149,11 @@ final class Copy<V> implements Entry {
     @Override
     public Duration cost() {
         return Duration.ofNanos(cost);
+    }
+
+    @Override
+    public boolean hasOwnTtl() {
+        return lifetime.ttl() != null;
     }
 
     @Override

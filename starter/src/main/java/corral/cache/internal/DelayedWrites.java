@@ -2,6 +2,7 @@ package corral.cache.internal;
 
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +19,7 @@ public final class DelayedWrites<V> {
     /**
      * A clear that is on its way to the fleet.
      *
-     * @param stamp from just after the clear, if nobody else has cleared the cache since its writer began; otherwise
+     * @param stamp from just after the clear, if nobody else has cleared the cache or evicted a tag since its writer began; otherwise
      *     {@link #NO_OWN_CLEAR}
      */
     public record Cleared(long stamp, CompletableFuture<Boolean> done) {}
@@ -34,8 +35,8 @@ public final class DelayedWrites<V> {
     }
 
     /** See {@link EntryWriter#encode}. */
-    public Encoded encode(@Nullable V value) {
-        return parts.writer().encode(value, settings.get());
+    public Encoded encode(@Nullable V value, Lifetime lifetime) {
+        return parts.writer().encode(value, lifetime, settings.get());
     }
 
     /** Has this instance remember changes to the key, and returns the time from which it does. */
@@ -44,20 +45,32 @@ public final class DelayedWrites<V> {
         return parts.scheduler().now();
     }
 
-    /** Whether this instance has certainly heard of no change to the key since this time. It never blocks. */
-    public boolean isUnchangedSince(Key key, Duration time) {
-        return entries.knowledge().isStillCurrent(key, time);
+    /** Whether the value has time left, and no change since this time is known to reach it. It never blocks. */
+    public boolean isStillCurrent(Key key, Encoded value, Duration time) {
+        return !value.hasExpired(parts.scheduler().now())
+                && entries.knowledge().isStillCurrent(key, value.lifetime(), time);
     }
 
-    /** Returns once the store has answered. The time is null if the writer's values are current by definition. */
-    public Cleared clear(@Nullable Duration asOf) {
-        ChangeTimes cacheWide = entries.near().cacheWide;
-        long known = cacheWide.invalidatedAt();
-        boolean noneHeard = asOf != null && cacheWide.wereKnownAt(asOf);
-        Changes.Sent sent = entries.changes().sendClear();
+    /** Invalidates the keys that begin with the prefix. It does not even wait for the store. */
+    public CompletableFuture<Boolean> clear(String prefix) {
+        return entries.changes().sendClear(prefix);
+    }
+
+    /** The same, but it returns once the store has answered. The time is null if the writer's values are current by definition. */
+    public Cleared clearBeforePut(String prefix, @Nullable Duration asOf) {
+        CacheWide cacheWide = entries.near().cacheWide;
+        EvictedTags.Eviction anyTag = cacheWide.tags.latest();
+        long known = Math.max(cacheWide.invalidatedAt(), anyTag.at());
+        boolean noneHeard = asOf != null && cacheWide.wereKnownAt(asOf) && anyTag.wasKnownAt(asOf);
+        Changes.Sent sent = entries.changes().recordClear(prefix);
         Store.Recorded recorded = sent.recorded();
         boolean isFirst = noneHeard && recorded != null && recorded.previousAt() <= known;
         return new Cleared(recorded != null && isFirst ? recorded.at() + 1 : NO_OWN_CLEAR, sent.done());
+    }
+
+    /** Invalidates a tag, by its name in {@link EvictedTags}, in every cache of this one's group. */
+    public CompletableFuture<Boolean> evictTag(String name) {
+        return entries.changes().send(Change.Kind.TAG_EVICTED, name);
     }
 
     /** Invalidates every key that has this one's text. It does not even wait for the store. */
@@ -74,6 +87,12 @@ public final class DelayedWrites<V> {
     /** Waits for a write, even if the thread is interrupted. That takes a second at most, unless the store is in trouble. */
     public <T> T await(CompletableFuture<T> write) {
         return parts.scheduler().join(write);
+    }
+
+    /** The same for writes that travel together. Returns whether the store recorded them all. */
+    public boolean awaitAll(List<CompletableFuture<Boolean>> writes) {
+        await(CompletableFuture.allOf(writes.toArray(CompletableFuture<?>[]::new)));
+        return writes.stream().allMatch(CompletableFuture::join);
     }
 
     /** Whether the host has no store at all, so that a write which is not recorded is no failure. */
@@ -96,13 +115,17 @@ public final class DelayedWrites<V> {
                 && trust.allows(present)
                 && present.isFresh(parts.scheduler().now())) {
             return !mayBeNew
-                    || Arrays.equals(encode(present.value(entries.codec())).bytes(), value.bytes());
+                    || (present.lifetime().tags().equals(value.lifetime().tags())
+                            && Arrays.equals(
+                                    encode(present.value(entries.codec()), Lifetime.USUAL)
+                                            .bytes(),
+                                    value.bytes()));
         }
         if (mayBeNew) {
             // Another variant of the key, or another application, may hold the older value.
             return false;
         }
-        claimWithoutLease(state, asOf, reply).complete(value.decode(entries.codec()));
+        claimWithoutLease(state, asOf, reply).complete(value);
         return true;
     }
 

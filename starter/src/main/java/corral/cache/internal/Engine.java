@@ -3,25 +3,32 @@ package corral.cache.internal;
 import corral.cache.Cache;
 import corral.cache.CacheProperties;
 import corral.cache.Codec;
+import corral.cache.EntryOptions;
 import corral.cache.Outcome;
 import corral.cache.Result;
 import corral.cache.Scheduler;
+import corral.cache.Staleness;
 import corral.cache.Strategy;
-import corral.cache.UnavailableException;
 import corral.cache.internal.Change.Kind;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.BiFunction;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One named cache. A plain hit is answered here from the {@link NearCache}. Any other read becomes a {@link Read}.
+ * One named cache. A plain hit is answered here from the {@link NearCache}. Any other read becomes a {@link Read},
+ * and many of them go through {@link Batches}.
  * Invalidations go out through {@link Changes} and come in through {@link Knowledge}, and values are stored by {@link EntryWriter}.
  */
 public final class Engine<V> implements Cache<V> {
@@ -53,6 +60,8 @@ public final class Engine<V> implements Cache<V> {
     private final EngineParts<V> parts;
     private final RefreshTimer<V> timer;
     private final DelayedWrites<V> delayedWrites;
+    private final Answers answers;
+    private final Batches<V> batches;
     private volatile ActiveSettings settings;
     private volatile String lastVariant = "";
 
@@ -63,8 +72,9 @@ public final class Engine<V> implements Cache<V> {
         this.scheduler = around.scheduler();
         this.listener = around.listener();
         this.settings = ActiveSettings.of(properties, strategies);
-        this.near = new NearCache<>(properties.nearCacheBytes(), counts);
         this.membership = around.membership();
+        this.near = new NearCache<>(
+                properties.nearCacheBytes(), new CacheWide(around.store().cache(), membership.tags), counts);
         this.changes = new Changes<>(around.store(), membership, near, scheduler, counts, () -> settings);
         this.knowledge = new Knowledge<>(around.store(), membership, near, scheduler, () -> settings, this::hear);
         this.entries = new Entries<>(around.store(), near, changes, knowledge, codec, scheduler, counts);
@@ -86,6 +96,8 @@ public final class Engine<V> implements Cache<V> {
                 new Uncached(name, warnings));
         this.timer = new RefreshTimer<>(parts);
         this.delayedWrites = new DelayedWrites<>(parts, () -> settings);
+        this.answers = new Answers(counts, listener, scheduler);
+        this.batches = new Batches<>(parts, answers, () -> settings);
     }
 
     /** Throws if no cache can be made with these properties. */
@@ -113,13 +125,49 @@ public final class Engine<V> implements Cache<V> {
     }
 
     @Override
+    public Map<String, V> getAll(
+            Collection<String> keys, BatchLoader<V> loader, BiFunction<String, @Nullable V, EntryOptions> options) {
+        Map<String, @Nullable V> values = new LinkedHashMap<>(keys.size() * 4 / 3 + 1);
+        Set<String> missing = new LinkedHashSet<>();
+        long now = scheduler.nanoTime();
+        int hits = 0;
+        boolean hasGaps = false;
+        for (String key : keys) {
+            KeyState<V> state = findInTerm(key, "", now);
+            Copy<V> hit = plainHit(state, now);
+            V value = null;
+            try {
+                value = hit == null ? null : hit.value(codec);
+            } catch (RuntimeException unreadable) {
+                hit = null;
+            }
+            if (hit == null) {
+                missing.add(Key.of(key).text());
+            } else {
+                hits++;
+            }
+            hasGaps |= value == null;
+            values.put(key, value);
+        }
+        counts.hits.add(hits);
+        if (!missing.isEmpty()) {
+            batches.read(
+                    List.copyOf(missing), TypedBatch.onThisThread(loader, options, parts.connections()), values::put);
+        }
+        if (hasGaps) {
+            values.values().removeIf(Objects::isNull);
+        }
+        return values;
+    }
+
+    @Override
     public Result<V> fetch(String key, Loader<V> loader) {
         ActiveSettings inForce = settings;
         Duration arrived = scheduler.now();
         KeyState<V> state = findInTerm(key, "", arrived.toNanos());
         Result<V> hit = hitOf(state, plainHit(state, arrived.toNanos()), arrived);
         if (hit != null) {
-            report(hit, inForce, arrived);
+            answers.report(hit, inForce, arrived);
             return hit;
         }
         boolean onWorker =
@@ -134,33 +182,28 @@ public final class Engine<V> implements Cache<V> {
         Duration arrived = scheduler.now();
         Read<V> read = newRead(key, knowledge.trust(), caller, workers()::captureContext);
         try {
-            return counted(new BlockingRead<>(read).answer(), read, arrived);
+            return answers.counted(new BlockingRead<>(read).answer(), read.settings, arrived);
         } catch (RuntimeException failure) {
-            throw counted(failure, read, arrived);
+            throw answers.counted(failure, read.settings, arrived);
         }
     }
 
     /** The same for a caller who must not be blocked. */
     public CompletableFuture<Result<V>> readLater(Key key, Caller.Async<V> caller, Workers.Context context) {
         Duration arrived = scheduler.now();
-        Trust trust = knowledge.trustAtOnce();
-        return trust != null
-                ? readLater(newRead(key, trust, caller, () -> context), caller, context, arrived)
-                : CompletableFuture.supplyAsync(knowledge::trust, scheduler::queue)
-                        .thenCompose(found ->
-                                readLater(newRead(key, found, caller, () -> context), caller, context, arrived));
+        return knowledge.trustLater().thenCompose(trust -> {
+            Read<V> read = newRead(key, trust, caller, () -> context);
+            return AsyncRead.ofKey(read, caller, context).handle((result, failure) -> {
+                if (failure != null) {
+                    throw answers.counted(failure, read.settings, arrived);
+                }
+                return answers.counted(result, read.settings, arrived);
+            });
+        });
     }
 
-    private CompletableFuture<Result<V>> readLater(
-            Read<V> read, Caller.Async<V> caller, Workers.Context context, Duration arrived) {
-        return new AsyncRead<>(read, caller, context).start().handle((result, failure) -> {
-            if (failure == null) {
-                return counted(result, read, arrived);
-            }
-            throw failure instanceof RuntimeException thrown
-                    ? counted(thrown, read, arrived)
-                    : new CompletionException(failure);
-        });
+    public Batches<V> batches() {
+        return batches;
     }
 
     /** The result if it is a plain hit in this instance's memory, and otherwise null. It never blocks. */
@@ -217,11 +260,11 @@ public final class Engine<V> implements Cache<V> {
     // Changing
 
     @Override
-    public boolean put(String key, @Nullable V value) {
+    public boolean put(String key, @Nullable V value, EntryOptions options) {
         Key whole = Key.of(key);
         try {
-            return scheduler.join(
-                    delayedWrites.put(whole, delayedWrites.encode(value), null, DelayedWrites.NO_OWN_CLEAR));
+            return scheduler.join(delayedWrites.put(
+                    whole, delayedWrites.encode(value, Lifetime.of(options)), null, DelayedWrites.NO_OWN_CLEAR));
         } catch (RuntimeException cannotEncode) {
             evict(key);
             uncached().value(cannotEncode);
@@ -241,8 +284,23 @@ public final class Engine<V> implements Cache<V> {
     }
 
     @Override
+    public boolean evictAll(Collection<String> keys) {
+        List<Key> checked = keys.stream().distinct().map(Key::of).toList();
+        // Past this, they would fill the queue of commands and the log.
+        return checked.size() > Changes.MAX_QUEUED
+                ? clear()
+                : delayedWrites.awaitAll(
+                        checked.stream().map(delayedWrites::evict).toList());
+    }
+
+    @Override
+    public boolean evictPrefix(String prefix) {
+        return scheduler.join(delayedWrites.clear(prefix));
+    }
+
+    @Override
     public boolean clear() {
-        return scheduler.join(changes.send(Kind.INVALIDATED, null));
+        return evictPrefix("");
     }
 
     @Override
@@ -358,7 +416,14 @@ public final class Engine<V> implements Cache<V> {
             return null;
         }
         counts.hits.increment();
-        return new Result<>(value, Outcome.HIT, copy.age(now), copy.freshFor(), settings.staleness(), false, false);
+        return new Result<>(
+                value,
+                Outcome.HIT,
+                copy.age(now),
+                copy.freshFor(),
+                copy.hasOwnTtl() ? Staleness.NONE : settings.staleness(),
+                false,
+                false);
     }
 
     private Read<V> newRead(Key key, Trust trust, Caller<V> caller, Supplier<Workers.Context> context) {
@@ -368,29 +433,6 @@ public final class Engine<V> implements Cache<V> {
             timer.noteRead(key, caller, context);
         }
         return read;
-    }
-
-    private Result<V> counted(Result<V> result, Read<V> read, Duration arrived) {
-        (result.waited() ? counts.misses : counts.hits).increment();
-        report(result, read.settings, arrived);
-        return result;
-    }
-
-    /** Returns what the caller is to get: the loader's own exception, if there was one. */
-    private RuntimeException counted(RuntimeException failure, Read<V> read, Duration arrived) {
-        counts.misses.increment();
-        if (failure instanceof UnavailableException) {
-            Duration took = scheduler.now().minus(arrived);
-            listener.answered(read.settings.strategy().name(), Outcome.UNAVAILABLE, took, null);
-        }
-        return failure instanceof Guard.LoaderFailure outage ? outage.thrown : failure;
-    }
-
-    private void report(Result<V> result, ActiveSettings inForce, Duration arrived) {
-        if (result.outcome() != Outcome.HIT || inForce.properties().detailedMetrics()) {
-            Duration took = scheduler.now().minus(arrived);
-            listener.answered(inForce.strategy().name(), result.outcome(), took, result.age());
-        }
     }
 
     /** Another instance's result wakes the flight that waits for it, or else replaces the near copy. */
@@ -415,14 +457,17 @@ public final class Engine<V> implements Cache<V> {
 
     private @Nullable Copy<V> freshCopy(KeyState<V> state, Trust trust) {
         Copy<V> held = state.copy();
-        if (isFresh(held, trust)) {
+        if (isFresh(state, held, trust)) {
             return held;
         }
         Copy<V> shared = entries.read(state, settings, Store.Purpose.LOOK);
-        return isFresh(shared, trust) ? shared : null;
+        return isFresh(state, shared, trust) ? shared : null;
     }
 
-    private boolean isFresh(@Nullable Copy<V> copy, Trust trust) {
+    private boolean isFresh(KeyState<V> state, @Nullable Copy<V> copy, Trust trust) {
+        if (copy != null) {
+            entries.noteRead(state, copy);
+        }
         return copy != null && copy.isFresh(scheduler.now()) && trust.allows(copy);
     }
 }

@@ -6,6 +6,8 @@ import corral.cache.Scheduler;
 import corral.cache.internal.Store.Snapshot;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Reads entries from the store into the near cache. {@link EntryWriter} goes the other way. */
@@ -32,35 +34,53 @@ record Entries<V>(
         return ask(state, settings, Store.Query.of(Store.NO_ENTRY_WANTED, Store.Purpose.LOAD_OLDER_DATA));
     }
 
-    /** Calls {@link Store#read}, and takes in all that the reply tells. Returns null if the store is away. */
+    /** Asks about one key. Returns null if the store is away. */
     @Nullable
     StoreReply<V> ask(KeyState<V> state, ActiveSettings settings, Store.Query query) {
-        if (!trustsStore(state.text)) {
-            return null;
-        }
-        // Read before the call, so that a slow reply makes the copy look older and never younger.
-        Duration asked = scheduler.now();
-        Snapshot snapshot;
+        Question<V> question = new Question<>(state, query, reply -> {});
+        ask(List.of(question), settings);
+        return question.reply();
+    }
+
+    /** Calls {@link Store#read}, takes in all that the replies tell, and answers each question. */
+    void ask(List<Question<V>> questions, ActiveSettings settings) {
         try {
-            snapshot = store.read(state.key(), query);
-        } catch (StoreException away) {
-            return null;
+            List<Question<V>> sent = new ArrayList<>(questions.size());
+            List<Store.Request> requests = new ArrayList<>(questions.size());
+            boolean knowsLastClear = !questions.isEmpty() && knowledge.learnLastClear();
+            for (Question<V> question : questions) {
+                if (knowsLastClear && !changes.hasQueuedInvalidation(question.state.text)) {
+                    sent.add(question);
+                    requests.add(new Store.Request(question.state.key(), question.query));
+                }
+            }
+            // Read before the call, so that a slow reply makes a copy look older and never younger.
+            Duration asked = scheduler.now();
+            List<@Nullable Snapshot> snapshots = sent.isEmpty() ? List.of() : store.read(requests);
+            Duration arrived = scheduler.now();
+            for (int i = 0; i < sent.size(); i++) {
+                Snapshot snapshot = snapshots.get(i);
+                sent.get(i).answer(snapshot == null ? null : takeIn(sent.get(i), snapshot, asked, arrived, settings));
+            }
+        } finally {
+            questions.forEach(question -> question.answer(null));
         }
-        Duration arrived = scheduler.now();
-        state.stampLaterThan(Math.max(Math.max(snapshot.now() - 1, snapshot.fence()), snapshot.stamp()));
-        state.advance(snapshot.invalidatedAt(), snapshot.markedAt(), arrived);
-        // An invalidation may have been queued while we waited. One queued from here on covers this entry.
-        if (!trustsStore(state.text)) {
-            return null;
+    }
+
+    /** A read has met this copy. If it expires when idle, that makes it last longer, here and in the store. */
+    void noteRead(KeyState<V> state, Copy<V> copy) {
+        Duration idle = copy.lifetime().idle();
+        if (idle == null) {
+            return;
         }
-        Copy<V> copy = copyOf(snapshot, asked, settings);
-        if (copy != null) {
-            near.keep(state, copy);
+        Duration now = scheduler.now();
+        if (!copy.isFresh(now)) {
+            // Reads on other instances may have kept the store's entry alive, so it is to be sent again.
+            state.drop(copy);
+            state.lastStoreStamp = 0;
+        } else if (copy.restartLife(now.toNanos())) {
+            store.touch(state.key(), copy.stamp(), idle);
         }
-        if (query.knownStamp() != Store.NO_ENTRY_WANTED) {
-            state.lastStoreStamp = snapshot.stamp();
-        }
-        return new StoreReply<>(snapshot, copy, arrived);
     }
 
     /**
@@ -79,22 +99,41 @@ record Entries<V>(
                 .orElse(null);
         Inspection.Held nearCopy = held == null ? null : describe(held.copy(), held);
         boolean loading = held != null && held.flight() != null;
-        try {
-            boolean unused = knowledge.learnLastClear();
-            Duration asked = scheduler.now();
-            Store.Snapshot shared = store.read(key, Store.Query.of(0, Store.Purpose.LOOK));
-            Validity scratch = new Validity(near.cacheWide, 0);
-            scratch.advance(shared.invalidatedAt(), shared.markedAt(), asked);
-            return new Inspection(
-                    nearCopy,
-                    describe(copyOf(shared, asked, settings), scratch),
-                    loading,
-                    shared.holder() != Store.Holder.NOBODY,
-                    shared.invalidatedAt() > 0,
-                    true);
-        } catch (StoreException away) {
+        boolean unused = knowledge.learnLastClear();
+        Duration asked = scheduler.now();
+        Snapshot shared = store.read(List.of(new Store.Request(key, Store.Query.of(0, Store.Purpose.LOOK))))
+                .get(0);
+        if (shared == null) {
             return new Inspection(nearCopy, null, loading, false, false, false);
         }
+        Validity scratch = new Validity(key.text(), near.cacheWide, 0);
+        scratch.advance(shared.invalidatedAt(), shared.markedAt(), asked);
+        return new Inspection(
+                nearCopy,
+                describe(copyOf(shared, asked, settings), scratch),
+                loading,
+                shared.holder() != Store.Holder.NOBODY,
+                shared.invalidatedAt() > 0,
+                true);
+    }
+
+    private @Nullable StoreReply<V> takeIn(
+            Question<V> question, Snapshot snapshot, Duration asked, Duration arrived, ActiveSettings settings) {
+        KeyState<V> state = question.state;
+        state.stampLaterThan(Math.max(Math.max(snapshot.now() - 1, snapshot.fence()), snapshot.stamp()));
+        state.advance(snapshot.invalidatedAt(), snapshot.markedAt(), arrived);
+        // An invalidation may have been queued while we waited. One queued from here on covers this entry.
+        if (!trustsStore(state.text)) {
+            return null;
+        }
+        Copy<V> copy = copyOf(snapshot, asked, settings);
+        if (copy != null) {
+            near.keep(state, copy);
+        }
+        if (question.query.knownStamp() != Store.NO_ENTRY_WANTED) {
+            state.lastStoreStamp = snapshot.stamp();
+        }
+        return new StoreReply<>(snapshot, copy, arrived);
     }
 
     private Inspection.@Nullable Held describe(@Nullable Copy<V> copy, Validity validity) {

@@ -88,8 +88,8 @@ final class Flight {
         return lease;
     }
 
-    Limiter.@Nullable Permit permit() {
-        return permit;
+    boolean holds(Limiter.Permit requested) {
+        return requested.equals(permit);
     }
 
     void releasePermit() {

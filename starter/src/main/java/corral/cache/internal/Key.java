@@ -14,6 +14,8 @@ public record Key(String text, String variant) {
 
     public static final int MAX_LENGTH = 1024;
 
+    private static final int LONGEST_PREFIX = 200;
+
     /** The key that a string is. It throws IllegalArgumentException if the text is not {@link #isValidText valid}. */
     public static Key of(String text) {
         if (text.length() > MAX_LENGTH) {
@@ -28,12 +30,13 @@ public record Key(String text, String variant) {
 
     /** Half a surrogate pair would reach Redis as a question mark, and share that key's entry. */
     public static boolean isValidText(String text) {
-        for (int i = 0; i < text.length(); i++) {
-            if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
-                return false;
-            }
-        }
-        return text.length() <= MAX_LENGTH;
+        return text.length() <= MAX_LENGTH && wholeLength(text) == text.length();
+    }
+
+    /** As much of a text's beginning as an eviction by prefix compares. A key that is hashed keeps this much. */
+    public static String headOf(String text) {
+        String head = text.substring(0, Math.min(text.length(), LONGEST_PREFIX));
+        return head.substring(0, wholeLength(head));
     }
 
     /** Of the chars as they are, because an encoding would turn half a character into a question mark. */
@@ -45,5 +48,15 @@ public record Key(String text, String variant) {
         } catch (NoSuchAlgorithmException impossible) {
             throw new IllegalStateException(impossible);
         }
+    }
+
+    /** Up to the first half of a character. */
+    private static int wholeLength(String text) {
+        for (int i = 0; i < text.length(); i++) {
+            if (Character.isSurrogate(text.charAt(i)) && Character.isBmpCodePoint(text.codePointAt(i++))) {
+                return i - 1;
+            }
+        }
+        return text.length();
     }
 }

@@ -9,8 +9,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class KeyState<V> extends Validity {
 
-    // The two parts of its key, which as an object would take heap for each of a million keys.
-    final String text;
+    /** It is kept beside the text, because a {@link Key} would take heap for each of a million keys. */
     final String variant;
 
     /** The next key with the same text. Only {@link NearCache} uses it. */
@@ -30,14 +29,17 @@ final class KeyState<V> extends Validity {
 
     volatile @Nullable Backoff backoff;
 
-    KeyState(Key key, ChangeTimes cacheWide, long unknownUntil) {
-        super(cacheWide, unknownUntil);
-        this.text = key.text();
+    KeyState(Key key, CacheWide cacheWide, long unknownUntil) {
+        super(key.text(), cacheWide, unknownUntil);
         this.variant = key.variant();
     }
 
     Key key() {
         return new Key(text, variant);
+    }
+
+    boolean isOf(Key key) {
+        return text.equals(key.text()) && variant.equals(key.variant());
     }
 
     /** The near copy, unless it has been invalidated. */
@@ -66,9 +68,9 @@ final class KeyState<V> extends Validity {
         copy = copy();
     }
 
-    /** For a copy that no longer decodes. */
-    synchronized void drop(Copy<V> unreadable) {
-        copy = copy == unreadable ? null : copy;
+    /** For a copy that no longer decodes, or has been idle for too long. */
+    synchronized void drop(Copy<V> useless) {
+        copy = copy == useless ? null : copy;
     }
 
     @Nullable

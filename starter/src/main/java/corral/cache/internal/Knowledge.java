@@ -3,6 +3,7 @@ package corral.cache.internal;
 import corral.cache.Scheduler;
 import corral.cache.internal.Change.Kind;
 import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -51,6 +52,11 @@ final class Knowledge<V> implements Membership.Follower {
         }
     }
 
+    /** For an entry that lives longer than the cache's TTL. If the store forgot the cache's changes, it would be a miss. */
+    void keepChangesFor(Duration life) {
+        membership.keepFor(life);
+    }
+
     /** What a call that arrives now may be given. It may take a round trip, and comes before the call finds its key. */
     Trust trust() {
         connect();
@@ -58,21 +64,23 @@ final class Knowledge<V> implements Membership.Follower {
         return trust(arrived, membership.confirm());
     }
 
-    /** The same if no round trip is needed to tell, and otherwise null. */
-    @Nullable
-    Trust trustAtOnce() {
+    /** The same without blocking. It is there at once, unless a round trip is needed to tell. */
+    CompletableFuture<Trust> trustLater() {
         long now = scheduler.nanoTime();
         boolean inTerm = membership.isInTerm(now);
-        return following && (inTerm || membership.isAlone(now)) ? trust(now, inTerm) : null;
+        return following && (inTerm || membership.isAlone(now))
+                ? CompletableFuture.completedFuture(trust(now, inTerm))
+                : CompletableFuture.supplyAsync(this::trust, scheduler::queue);
     }
 
     /** Whether a value that was current at this time still is, as far as can be told without a round trip. */
-    boolean isStillCurrent(Key key, Duration time) {
+    boolean isStillCurrent(Key key, Lifetime lifetime, Duration time) {
         long now = scheduler.nanoTime();
         // The key is opened again, because invalidations do not reach a state that the near cache has dropped.
         return trust(now, membership.isInTerm(now)).allowsValueFrom(time)
                 && (membership.isInTerm(now) || membership.isAlone(now))
-                && near.open(key).isUnchangedSince(time);
+                && near.open(key).isUnchangedSince(time)
+                && near.cacheWide.lastEvictionOf(key.text(), lifetime).wasKnownAt(time);
     }
 
     /**
@@ -114,7 +122,7 @@ final class Knowledge<V> implements Membership.Follower {
             return new Stamps(dataStamp, dataStamp);
         }
         boolean unchanged =
-                (reply == null || membership.readUpTo(reply.snapshot().logEnd()))
+                (reply == null || membership.readUpTo(reply.snapshot().logEnd(), reply.arrived()))
                         && membership.recent.noneSince(store.cache(), state.text, asOf);
         if (!unchanged) {
             return Stamps.TOO_OLD;

@@ -8,6 +8,8 @@ import corral.cache.internal.Claim.Visibility;
 import corral.cache.internal.Store.Holder;
 import java.time.Duration;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
@@ -31,6 +33,8 @@ final class Leader<V> {
     private final Caller<V> caller;
     private final WaitLimit limit;
     private final Trigger trigger;
+    private final Admission admission;
+    private final boolean isInBatch;
 
     /** The stamp of the near copy that this read has already looked at, and found too old. */
     private long passedOverStamp;
@@ -42,10 +46,18 @@ final class Leader<V> {
     private boolean mayWait = true;
     private boolean wantsLease = true;
     private boolean hasWaited;
+
+    /** How long it was last told to wait for a permit that its flight holds. It counts once that wait is over. */
+    private Duration lastQueueWait = Duration.ZERO;
+
     private final Set<String> retriesWaitedFor = new HashSet<>();
-    private Duration queuedFor = Duration.ZERO;
     private Visibility visibility = Visibility.FLEET;
     private @Nullable StoreReply<V> lastReply;
+
+    /** The question whose reply it has yet to look at. */
+    private @Nullable Question<V> question;
+
+    private CompletableFuture<Boolean> wakeUp = new CompletableFuture<>();
 
     Leader(Read<V> read, Flight flight, Trigger trigger, long passedOverStamp) {
         this.parts = read.parts;
@@ -53,6 +65,8 @@ final class Leader<V> {
         this.settings = read.settings;
         this.caller = read.caller;
         this.limit = read.limit;
+        this.admission = read.batch == null ? new Admission() : read.batch.admission;
+        this.isInBatch = read.batch != null;
         this.flight = flight;
         this.trigger = trigger;
         this.passedOverStamp = passedOverStamp;
@@ -78,12 +92,25 @@ final class Leader<V> {
         return this;
     }
 
-    /** Returns a wait or a load, or null once the flight has ended. It may take a round trip to the store. */
+    /** For a load that can be put off. Returns false if a permit for it would leave none for misses. */
+    boolean takeSparePermit() {
+        return admission.permit(flight, parts.guard().limiter()::requestIfSpare) != null;
+    }
+
+    /** Gives the flight up. */
+    void leave() {
+        if (question != null) {
+            question.answer(null);
+        }
+        flight.finish(new Flight.LeaderLeft());
+    }
+
+    /** Returns the next step, or null once the flight has ended. It may take a round trip to the store. */
     @Nullable
     Step<V> next() {
         Step<V> step = null;
         while (step == null && !flight.end.isDone()) {
-            step = flight.loadsHere ? passGuard() : askStore();
+            step = question != null ? takeReply(question.reply()) : flight.loadsHere ? passGuard() : askStore();
         }
         return step;
     }
@@ -96,15 +123,24 @@ final class Leader<V> {
             passedOverStamp = near.stamp();
             return found(near);
         }
-        CompletableFuture<Boolean> wakeUp = flight.nextWakeUp();
+        wakeUp = flight.nextWakeUp();
         Store.Query query = new Store.Query(
                 lastStoreStamp,
                 wantsLease ? firstFence : Store.ONLY_VALID,
                 null,
                 caller.seesDataAsOf() == null ? Store.Purpose.LOAD : Store.Purpose.LOAD_OLDER_DATA);
-        StoreReply<V> reply = wantsLease
-                ? parts.leases().ask(state, settings, flight, query, mayWait && caller.holdsConnection())
-                : parts.entries().ask(state, settings, query);
+        question = wantsLease
+                ? parts.leases().bid(state, flight, query, mayWait && caller.holdsConnection())
+                : new Question<>(state, query, reply -> {});
+        if (isInBatch) {
+            return new Step.Ask<>(question);
+        }
+        parts.entries().ask(List.of(question), settings);
+        return takeReply(question.reply());
+    }
+
+    private @Nullable Step<V> takeReply(@Nullable StoreReply<V> reply) {
+        question = null;
         if (reply == null) {
             // Silence or a refusal is no evidence of another holder, and waiting for one would stop every load.
             loadHere(null);
@@ -123,7 +159,7 @@ final class Leader<V> {
         } else if (holder == Holder.FAILED) {
             refuse(new UnavailableException(Reason.FAILED_ELSEWHERE));
         } else if (holder != Holder.NOBODY) {
-            return waitForHolder(reply.snapshot(), wakeUp);
+            return waitForHolder(reply.snapshot());
         }
         // If nobody holds it, the entry was unreadable. Its stamp is known now, so the next try passes over it.
         return null;
@@ -140,7 +176,7 @@ final class Leader<V> {
         return null;
     }
 
-    private @Nullable Step<V> waitForHolder(Store.Snapshot snapshot, CompletableFuture<Boolean> wakeUp) {
+    private @Nullable Step<V> waitForHolder(Store.Snapshot snapshot) {
         if (!mayWait) {
             state.backoff = Backoff.whileAnotherLoads(parts.scheduler().now());
             flight.finish(new Flight.LeaderLeft());
@@ -171,19 +207,19 @@ final class Leader<V> {
     private @Nullable Step<V> passGuard() {
         // A load inside another of this cache is covered by that one's permit, and would otherwise wait for it.
         Claim<?> enclosing = caller.enclosingLoad();
-        if (!settings.properties().guard() || (enclosing != null && enclosing.isLoading(parts, null))) {
+        if (admission.isGranted
+                || !settings.properties().guard()
+                || (enclosing != null && enclosing.isLoading(parts, null))) {
             return claim(false);
         }
-        Limiter.Permit permit = flight.permit();
-        if (permit == null) {
-            permit = parts.guard().limiter().request();
-            flight.hold(permit);
-        }
+        Limiter.Permit permit =
+                Objects.requireNonNull(admission.permit(flight, parts.guard().limiter()::request));
         if (!permit.turn.isDone()) {
+            admission.queuedFor = admission.queuedFor.plus(lastQueueWait);
             UnavailableException busy = new UnavailableException(Reason.BUSY);
             if (mayQueue(busy)) {
                 Step.Wait<V> wait = limit.waitFor(permit.turn, LONGEST_QUEUE);
-                queuedFor = queuedFor.plus(wait.atMost());
+                lastQueueWait = flight.holds(permit) ? wait.atMost() : Duration.ZERO;
                 return wait;
             }
             if (refuse(busy)) {
@@ -204,7 +240,7 @@ final class Leader<V> {
     private boolean mayQueue(UnavailableException busy) {
         // The loads that have the permits may be queueing for this caller's connection.
         boolean couldDeadlock = caller.holdsConnection() && parts.connections().areExhausted();
-        boolean isRefused = queuedFor.compareTo(LONGEST_QUEUE) >= 0 && limit.isFinal(busy);
+        boolean isRefused = admission.queuedFor.compareTo(LONGEST_QUEUE) >= 0 && limit.isFinal(busy);
         return mayWait && !couldDeadlock && !isRefused && !limit.mustStopWaiting();
     }
 
@@ -237,7 +273,12 @@ final class Leader<V> {
                 caller.mayShare() ? visibility : Visibility.CALLER,
                 caller.seesDataAsOf(),
                 lastReply);
-        claim.start(caller.enclosingLoad(), trigger, allowedByBreaker);
+        // A batch is counted and timed once.
+        Listener.Span span = admission.isGranted
+                ? Listener.Span.NONE
+                : parts.listener().loading(settings.strategy().name(), trigger);
+        admission.isGranted = true;
+        claim.start(caller.enclosingLoad(), span, allowedByBreaker);
         return new Step.Load<>(claim);
     }
 }

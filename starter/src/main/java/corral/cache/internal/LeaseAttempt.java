@@ -2,6 +2,8 @@ package corral.cache.internal;
 
 import corral.cache.Lease;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +47,7 @@ final class LeaseAttempt implements Lease {
 
     @Override
     public void close() {
-        release(Duration.ZERO);
+        release(List.of(this), Duration.ZERO);
     }
 
     /** Renewals start now, because a slow reply could otherwise use up the lease. */
@@ -74,15 +76,19 @@ final class LeaseAttempt implements Lease {
         return everSaidQueueing;
     }
 
-    /** Called on each tick. Most loads end within one, and cost no renewal. */
-    void tick() {
-        renew(!justTaken);
+    /** Called on each tick. Returns what is to be renewed, if anything. Most loads end within one, and cost no renewal. */
+    Store.@Nullable Held tick() {
+        Store.Held due = toRenew(!justTaken);
         justTaken = false;
+        return due;
     }
 
     /** Tells the store at once if the load has begun or ceased to be at risk of queueing for a connection. */
     void update() {
-        renew(false);
+        Store.Held changed = toRenew(false);
+        if (changed != null) {
+            store.renew(List.of(changed), TTL);
+        }
     }
 
     /** Stops renewing it, but does not free it, so that a load which is only just late can still store its result. */
@@ -94,18 +100,24 @@ final class LeaseAttempt implements Lease {
     /** Frees it without waiting for the store's reply. */
     void releaseWithoutWaiting() {
         if (!leftToRunOut && forget() && state == State.GRANTED) {
-            store.renew(key, token, Duration.ZERO, false);
+            store.renew(List.of(new Store.Held(key, token, false)), Duration.ZERO);
         }
     }
 
-    /** @param failedFor how long the fleet's waiters are to be told that the load failed */
-    void release(Duration failedFor) {
-        try {
-            if (forget() && state == State.GRANTED) {
-                store.release(key, token, failedFor);
+    /**
+     * Frees leases of one cache. If the store is away they run out by themselves, and the fence makes that safe.
+     *
+     * @param failedFor how long the fleet's waiters are to be told that the load failed
+     */
+    static void release(List<LeaseAttempt> leases, Duration failedFor) {
+        List<Store.Held> held = new ArrayList<>();
+        for (LeaseAttempt lease : leases) {
+            if (lease.forget() && lease.state == State.GRANTED) {
+                held.add(new Store.Held(lease.key, lease.token, false));
             }
-        } catch (StoreException away) {
-            // The lease runs out by itself, and the fence makes that safe.
+        }
+        if (!held.isEmpty()) {
+            leases.get(0).store.release(held, failedFor);
         }
     }
 
@@ -115,14 +127,12 @@ final class LeaseAttempt implements Lease {
         return !ended.getAndSet(true);
     }
 
-    private void renew(boolean evenIfUnchanged) {
+    private Store.@Nullable Held toRenew(boolean evenIfUnchanged) {
         Flight leader = flight;
-        if (leader != null) {
-            boolean queueing = leader.wouldQueue();
-            if (evenIfUnchanged || queueing != saysQueueing) {
-                store.renew(key, token, TTL, advertise(queueing));
-            }
-        }
+        boolean queueing = leader != null && leader.wouldQueue();
+        return leader != null && (evenIfUnchanged || queueing != saysQueueing)
+                ? new Store.Held(key, token, advertise(queueing))
+                : null;
     }
 
     private boolean advertise(boolean queueing) {

@@ -6,6 +6,8 @@ import corral.cache.Scheduler;
 import corral.cache.internal.Store.Holder;
 import java.security.SecureRandom;
 import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -47,24 +49,18 @@ final class Leases<V> {
     }
 
     /**
-     * In one round trip, looks for an entry with another stamp than the known one, and if there is none tries for the
-     * lease. The flight holds a lease that is granted. Returns null if the store is away.
+     * Adds a try for the lease to the query, for when there is no entry to send. The flight holds a lease that is granted.
      *
      * @param takesOver whether to take the lease from a holder who may be queueing for a connection
      */
-    @Nullable
-    StoreReply<V> ask(KeyState<V> state, ActiveSettings settings, Flight flight, Store.Query query, boolean takesOver) {
+    Question<V> bid(KeyState<V> state, Flight flight, Store.Query query, boolean takesOver) {
         LeaseAttempt lease = begin(state);
-        StoreReply<V> reply = null;
-        try {
-            reply = entries.ask(state, settings, query.with(lease.bidFor(flight, takesOver)));
-            return reply;
-        } finally {
+        return new Question<>(state, query.with(lease.bidFor(flight, takesOver)), reply -> {
             lease.answered(stateOf(reply));
             if (lease.isHeld()) {
                 flight.hold(lease);
             }
-        }
+        });
     }
 
     static boolean isRetry(String token) {
@@ -72,7 +68,11 @@ final class Leases<V> {
     }
 
     void renew() {
-        open.forEach(LeaseAttempt::tick);
+        List<Store.Held> due =
+                open.stream().map(LeaseAttempt::tick).filter(Objects::nonNull).toList();
+        if (!due.isEmpty()) {
+            entries.store().renew(due, LeaseAttempt.TTL);
+        }
     }
 
     /** Gives running loads a moment to land, then releases whatever is still held. */
@@ -81,7 +81,7 @@ final class Leases<V> {
         while (open.stream().anyMatch(LeaseAttempt::isHeld) && scheduler.now().compareTo(deadline) < 0) {
             scheduler.sleep(RENEW_EVERY);
         }
-        open.forEach(LeaseAttempt::close);
+        LeaseAttempt.release(List.copyOf(open), Duration.ZERO);
     }
 
     DependencyState health() {

@@ -14,7 +14,11 @@ public final class Limiter {
         /** Completes when the load may run, or the permit has been released. */
         final CompletableFuture<Boolean> turn = new CompletableFuture<>();
 
-        private boolean released;
+        private volatile boolean released;
+
+        boolean isReleased() {
+            return released;
+        }
 
         /** Leaves the queue, or passes the right to run on. A second call does nothing. */
         void release() {

@@ -74,14 +74,15 @@ public final class Membership {
     private static final Duration FOR_EVER = CacheProperties.LONGEST;
 
     final RecentChanges recent = new RecentChanges();
+    final EvictedTags tags = new EvictedTags();
     final Acknowledgements acknowledgements;
 
     private final ChangeLog log;
     private final Scheduler scheduler;
     private final Map<String, Follower> followers = new ConcurrentHashMap<>();
-    private final SharedAttempt onDemand = new SharedAttempt(this::renew);
     private final AtomicBoolean joining = new AtomicBoolean();
     private final CompletableFuture<Boolean> joined = new CompletableFuture<>();
+    private final SharedAttempt onDemand = new SharedAttempt(this::renew);
 
     // On this instance's clock, in nanoseconds.
     /** The end of the term, unless a renewal has failed since. */
@@ -168,9 +169,15 @@ public final class Membership {
         return isInTerm(now) || (!isAlone(now) && scheduler.join(onDemand.next()));
     }
 
-    /** Whether every change up to this index, or with 0 every change so far, is applied here. It may take a round trip. */
-    boolean readUpTo(long index) {
-        return (index > 0 && position.index() >= index) || scheduler.join(onDemand.next());
+    /**
+     * Whether every change that the store had logged when it sent a reply is applied here. It may take a round trip.
+     *
+     * @param logEnd as the reply gives it, or 0
+     */
+    boolean readUpTo(long logEnd, Duration replyArrived) {
+        return (logEnd > 0 && position.index() >= logEnd)
+                || confirmedAt - replyArrived.toNanos() > 0
+                || scheduler.join(onDemand.next());
     }
 
     /** The last time at which every write that had returned was applied here. */
@@ -282,7 +289,7 @@ public final class Membership {
         }
         long applied = renewal.reached().epoch() == position.epoch() ? position.index() : 0;
         renewal.changes().stream()
-                .filter(logged -> logged.index() > applied || logged.change().key() == null)
+                .filter(logged -> logged.index() > applied || logged.index() == Logged.EARLIER)
                 .forEach(logged -> apply(logged.cache(), logged.change()));
         position = position.hasReached(renewal.reached()) ? position : renewal.reached();
         if (renewal.isComplete()) {
@@ -301,6 +308,10 @@ public final class Membership {
     }
 
     private void apply(String cache, Change change) {
+        if (change.key() != null && change.kind() == Change.Kind.TAG_EVICTED) {
+            tags.recorded(change.key(), change.at(), scheduler.nanoTime());
+            return;
+        }
         if (change.key() != null && change.kind().isOfAnInvalidation()) {
             recent.heard(cache, change.key(), scheduler.nanoTime());
         }

@@ -20,18 +20,19 @@ import org.jspecify.annotations.Nullable;
 final class NearCache<V> {
 
     /** The heap that a key's state, its copy and Caffeine's own records take, apart from the key and the value. */
-    private static final int OVERHEAD = 318;
+    private static final int OVERHEAD = 334;
 
     /** A text's older variants are dropped, so that finding one stays quick. */
     private static final int MAX_VARIANTS = 16;
 
-    final ChangeTimes cacheWide = new ChangeTimes(Long.MIN_VALUE);
+    final CacheWide cacheWide;
     private final Cache<String, KeyState<V>> states;
 
     /** The last time that this instance learnt of a change to a key which it no longer holds, or never held. */
     private final AtomicLong forgottenAt = new AtomicLong(Long.MIN_VALUE);
 
-    NearCache(long bytes, Counts counts) {
+    NearCache(long bytes, CacheWide cacheWide, Counts counts) {
+        this.cacheWide = cacheWide;
         this.states = Caffeine.newBuilder()
                 .maximumWeight(bytes)
                 .weigher((String text, KeyState<V> newest) -> weigh(newest))
@@ -55,6 +56,8 @@ final class NearCache<V> {
     void apply(Change change, Duration now) {
         if (change.key() == null) {
             cacheWide.advance(change.kind(), change.at(), now);
+        } else if (change.kind() == Change.Kind.TAG_EVICTED) {
+            cacheWide.tags.recorded(change.key(), change.at(), now.toNanos());
         } else if (change.kind() == Change.Kind.INVALIDATED || change.kind() == Change.Kind.MARKED) {
             change(change.key(), now, state -> state.advance(change.kind(), change.at(), now));
         }

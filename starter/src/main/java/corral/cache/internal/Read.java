@@ -37,6 +37,10 @@ final class Read<V> implements KeyView {
     final ResultBuilder<V> result;
     final Refresh<V> refresh;
 
+    /** Null unless it is one key of a batch. */
+    @Nullable
+    BatchRead<?, V> batch;
+
     /** Decides about each entry that this read meets. A strategy may give its own. */
     Decision.Rule rule = LayeredStrategy::decide;
 
@@ -78,7 +82,12 @@ final class Read<V> implements KeyView {
         this.caller = caller;
         this.awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.text);
         this.knownOnArrival = state.knownInvalidations();
-        this.limit = new WaitLimit(parts, properties(), caller, () -> refreshing != null || staleIfError() != null);
+        this.limit = new WaitLimit(
+                parts,
+                properties(),
+                caller,
+                () -> refreshing != null || staleIfError() != null,
+                () -> batch == null ? parts.listener().waiting() : Listener.Span.NONE);
         this.result = new ResultBuilder<>(this);
         this.refresh = new Refresh<>(this, context);
     }
@@ -103,8 +112,13 @@ final class Read<V> implements KeyView {
     Lookup finish(Claim<V> claim, Supplier<@Nullable V> loadResult) {
         // The flight is the claim's now, and may outlive this read.
         handOver();
+        return afterLoad(claim, () -> claim.finish(caller, loadResult));
+    }
+
+    /** The same after {@link #handOver}, for a batch, which ends its claims together. See {@link Claim#finish}. */
+    Lookup afterLoad(Claim<V> claim, Supplier<@Nullable V> finishing) {
         try {
-            return result.loaded(claim, claim.finish(caller, loadResult));
+            return result.loaded(claim, finishing.get());
         } catch (RuntimeException failure) {
             return recover(failure);
         }
@@ -121,7 +135,7 @@ final class Read<V> implements KeyView {
         boolean outage = failure instanceof UnavailableException;
         // Without an early refresh the loader would not have run, so it must not cost the caller a fresh value.
         if (old != null && isFresh(old) && (outage || !state.isMarked(old))) {
-            refresh.report(failure);
+            Refresh.report(parts, failure);
             return Lookup.hit(old);
         }
         if (old != null && outage && isWithin(old, properties().staleWhileRevalidate())) {
@@ -136,12 +150,21 @@ final class Read<V> implements KeyView {
     }
 
     /** Gives up the flight that it leads, if it has not got as far as a claim. */
-    private void leave() {
+    void leave() {
         if (leader != null) {
-            leader.flight.finish(new Flight.LeaderLeft());
+            leader.leave();
         }
         leader = null;
         flight = null;
+    }
+
+    boolean isLeading() {
+        return leader != null;
+    }
+
+    /** Whether nothing but the limiter stands between it and a claim. */
+    boolean isAtLimiter() {
+        return leader != null && leader.flight.loadsHere;
     }
 
     /** Whether the cache must be left out: its value is out of date for this caller, or is being loaded by it. */
@@ -283,7 +306,7 @@ final class Read<V> implements KeyView {
             awaitsRecording = parts.entries().changes().hasQueuedInvalidation(state.text);
             knownOnArrival = knownOnArrival.max(state.knownInvalidations());
         }
-        if (!knownOnArrival.predate(copy) || !trust.allows(copy)) {
+        if (!state.wasValid(copy, knownOnArrival) || !trust.allows(copy)) {
             // It was or may have been invalidated before this read arrived, which must now wait for a second load.
             result.passedOverStamp = trust.allows(copy) ? result.passedOverStamp : copy.stamp();
             if (!found && !hadSecondWait) {
@@ -296,7 +319,8 @@ final class Read<V> implements KeyView {
             return serve(copy);
         }
         result.see(copy);
-        if (!result.canUse(copy)) {
+        // A commit may have held the result back until its own TTL was over.
+        if (!result.canUse(copy) || (copy.hasOwnTtl() && !isFresh(copy))) {
             fruitlessWaits++;
             return null;
         }
@@ -336,7 +360,7 @@ final class Read<V> implements KeyView {
 
     @Override
     public double random() {
-        return parts.scheduler().random();
+        return batch == null ? parts.scheduler().random() : batch.draw;
     }
 
     @Override

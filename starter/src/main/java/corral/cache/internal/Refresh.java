@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 /** Starts the refresh of a value that a {@link Read} could serve as it is. A read tries that once at most. */
 final class Refresh<V> {
 
+    /** Whether the key is due, and its batch is to refresh it in the background together with the others. */
+    boolean isLeftToBatch;
+
     private final Read<V> read;
     private final Supplier<Workers.Context> context;
     private boolean tried;
@@ -29,17 +32,27 @@ final class Refresh<V> {
         if (trigger == null || read.result.waited) {
             return null;
         }
-        Read<V> background = inBackground();
-        Flight flight =
-                background != null || canImproveOn(copy) ? newFlight(background == null ? read : background) : null;
-        if (flight == null || (trigger == Trigger.REFRESH && !takeSparePermit(flight))) {
+        if (read.batch != null && read.batch.refreshesInBackground) {
+            isLeftToBatch |= isFree();
+            return null;
+        }
+        Read<V> background = read.batch == null ? inBackground() : null;
+        Read<V> loading = background == null ? read : background;
+        Flight flight = background != null || canImproveOn(copy) ? newFlight(loading) : null;
+        if (flight == null) {
+            return null;
+        }
+        // A caller has a value to fall back on, so it waits for nobody else.
+        Leader<V> leader =
+                new Leader<>(loading, flight, trigger, copy.stamp()).unlessFound(this::isNotDue, background != null);
+        // However many keys are marked, their refreshes leave the limiter a permit for misses.
+        if (trigger == Trigger.REFRESH && !leader.takeSparePermit()) {
+            leader.leave();
             return null;
         }
         if (background == null) {
-            // The caller has a value to fall back on, so it waits for nobody else.
-            return new Leader<>(read, flight, trigger, copy.stamp()).unlessFound(this::isNotDue, false);
+            return leader;
         }
-        Leader<V> leader = new Leader<>(background, flight, trigger, copy.stamp()).unlessFound(this::isNotDue, true);
         runOnWorker(() -> new BlockingRead<>(background).follow(leader), flight);
         return null;
     }
@@ -55,7 +68,7 @@ final class Refresh<V> {
     /** Makes a flight the key's, unless it has one or is backing off. */
     @Nullable
     Flight newFlight(Read<V> leader) {
-        if (tried || read.state.backoffAt(read.parts.scheduler().now()) != null || read.state.flight() != null) {
+        if (tried || !isFree()) {
             return null;
         }
         tried = true;
@@ -74,7 +87,7 @@ final class Refresh<V> {
             try {
                 task.run();
             } catch (RuntimeException failure) {
-                report(failure);
+                report(read.parts, failure);
             }
         };
         Workers.Context callers = context.get();
@@ -89,11 +102,9 @@ final class Refresh<V> {
     }
 
     /** The guard has counted an outage, and the log has it already. */
-    void report(RuntimeException failure) {
+    static void report(EngineParts<?> parts, RuntimeException failure) {
         if (!(failure instanceof UnavailableException)) {
-            read.parts
-                    .warnings()
-                    .once("A refresh of cache '{}' threw, and has no caller to tell.", read.parts.name(), failure);
+            parts.warnings().once("A refresh of cache '{}' threw, and has no caller to tell.", parts.name(), failure);
         }
     }
 
@@ -110,15 +121,8 @@ final class Refresh<V> {
         return read.caller.mayShare() && (asOf == null || !copy.age(asOf).isNegative());
     }
 
-    /** However many keys are marked, their refreshes leave the limiter a permit for misses. */
-    private boolean takeSparePermit(Flight flight) {
-        Limiter.Permit spare = read.parts.guard().limiter().requestIfSpare();
-        if (spare == null) {
-            flight.finish(new Flight.LeaderLeft());
-            return false;
-        }
-        flight.hold(spare);
-        return true;
+    private boolean isFree() {
+        return read.state.backoffAt(read.parts.scheduler().now()) == null && read.state.flight() == null;
     }
 
     private boolean isNotDue(Copy<V> found) {

@@ -31,6 +31,7 @@ final class ResultBuilder<V> {
     }
 
     void see(Copy<V> copy) {
+        read.parts.entries().noteRead(read.state, copy);
         passedOverStamp = copy.stamp();
         foundExpired |= !read.isFresh(copy);
     }
@@ -62,7 +63,7 @@ final class ResultBuilder<V> {
                 hasWaited && lookup.outcome() == Outcome.HIT ? Outcome.COLLAPSED : lookup.outcome(),
                 copy.age(read.parts.scheduler().now()),
                 reusable ? copy.freshFor() : Duration.ZERO,
-                reusable ? read.settings.staleness() : Staleness.NONE,
+                reusable && !copy.hasOwnTtl() ? read.settings.staleness() : Staleness.NONE,
                 foundExpired,
                 hasWaited);
     }

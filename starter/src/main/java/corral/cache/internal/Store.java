@@ -1,6 +1,7 @@
 package corral.cache.internal;
 
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  * What the fleet shares for one cache. Per key it holds an entry and a lease. Per text it holds a fence, which is the time
  * after which an entry must be stamped to be valid.
  *
- * <p>Each call ends soon, and throws {@link StoreException} or fails its future if the store is away. Every time is on the
+ * <p>Each call ends soon. If the store is away, it throws {@link StoreException}, fails its future, or has null for a key's answer. Every time is on the
  * store's clock, in microseconds, and 0 stands for never.
  */
 public interface Store {
@@ -61,6 +62,25 @@ public interface Store {
         }
     }
 
+    /** Those that are made together have the same purpose. */
+    record Request(Key key, Query query) {}
+
+    /** A lease that this instance holds. See {@link Bid}. */
+    record Held(Key key, String token, boolean queueing) {}
+
+    /**
+     * A load's result. With a token it lands only while that token holds the lease, and frees the lease.
+     *
+     * @param keepFor counted from the entry's stamp
+     * @param fenced whether it leaves a newer entry alone, and tells the fleet
+     */
+    record Loaded(
+            Key key,
+            StoredEntry entry,
+            Duration keepFor,
+            boolean fenced,
+            @Nullable String token) {}
+
     enum Purpose {
         /** The read leaves nothing behind. */
         LOOK,
@@ -77,7 +97,7 @@ public interface Store {
      * @param fence no invalidation of the key is later than this
      * @param logEnd the index of the log's last change, or 0 if that is not known
      * @param stamp of the entry that is there, even if it is unreadable; 0 if there is none, or none was wanted
-     * @param entry null if there is none, it is unreadable, or it was not wanted
+     * @param entry null if there is none, it is unreadable, or it was not wanted. If it expires when idle, its freshness is what reads have made it
      * @param holderToken tells one holder of the lease from the next
      */
     record Snapshot(
@@ -103,7 +123,7 @@ public interface Store {
     record Written(Verdict verdict, long invalidatedAt, long markedAt) {}
 
     /**
-     * A change's time, and that of the invalidation before it, or 0.
+     * A change's time, and that of the invalidation before it, or 0. For a clear or a tag, that is the last of either kind.
      *
      * @param stored whether it was a put that stored its value
      */
@@ -118,27 +138,26 @@ public interface Store {
     Marks marks();
 
     /**
-     * Returns the entry unless it has the known stamp. If that leaves none and there is a bid, it takes the lease if it
-     * is free. With a bid, the holder is {@code NOBODY} only when it did not try.
+     * For each key, returns the entry unless it has the known stamp. If that leaves none and there is a bid, it takes the
+     * lease if it is free. With a bid, the holder is {@code NOBODY} only when it did not try. The keys share a round trip.
      */
-    Snapshot read(Key key, Query query);
+    List<@Nullable Snapshot> read(List<Request> requests);
 
-    /** Extends the lease if the token still holds it, or with a TTL of zero frees it. It neither waits nor throws. */
-    void renew(Key key, String token, Duration ttl, boolean queueing);
+    /** Extends each lease if the token still holds it, or with a TTL of zero frees it. It neither waits nor throws. */
+    void renew(List<Held> leases, Duration ttl);
 
-    /** Frees the lease if the token still holds it. For the given time its holder reads as {@code FAILED}. */
-    void release(Key key, String token, Duration failedFor);
+    /** Gives the entry this long from now, if it is valid and has this stamp. It neither waits nor throws. */
+    void touch(Key key, long stamp, Duration idle);
+
+    /** Frees each lease if the token still holds it. For the given time its holder reads as {@code FAILED}. It does not throw. */
+    void release(List<Held> leases, Duration failedFor);
+
+    /** Stores each entry that is valid. They share a round trip. */
+    List<@Nullable Written> write(List<Loaded> results);
 
     /**
-     * Stores the entry if it is valid. With a token it lands only while that token holds the lease, and frees the lease.
-     *
-     * @param keepFor counted from the entry's stamp
-     * @param fenced whether it leaves a newer entry alone, and tells the fleet
-     */
-    Written write(Key key, StoredEntry entry, Duration keepFor, boolean fenced, @Nullable String token);
-
-    /**
-     * Records and logs an invalidation or a mark, for every key with this one's text, or with null for all.
+     * Records and logs an invalidation or a mark, for every key with this one's text, or with null for all. For a tag, the
+     * text is its name.
      *
      * @param longestLife of an entry, for which a mark must be remembered
      */

@@ -13,7 +13,8 @@ import org.jspecify.annotations.Nullable;
  * @param cost how long the load took
  */
 @SuppressWarnings("ArrayRecordComponent") // It only carries the bytes, and is never compared.
-public record StoredEntry(byte @Nullable [] bytes, long stamp, long dataStamp, Duration freshFor, Duration cost) {
+public record StoredEntry(
+        byte @Nullable [] bytes, long stamp, long dataStamp, Duration freshFor, Duration cost, Lifetime lifetime) {
 
     public static final long SAME_AS_STAMP = 0;
 }

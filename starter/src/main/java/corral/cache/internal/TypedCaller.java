@@ -29,6 +29,11 @@ record TypedCaller<V>(Cache.Loader<V> loader, boolean handsLoadToWorker, boolean
     }
 
     @Override
+    public void loaded(Claim<V> claim, @Nullable V value) {
+        claim.complete(value, Lifetime.of(loader.optionsFor(claim.key().text(), value)));
+    }
+
+    @Override
     public Caller.Blocking<V> inBackground() {
         return alreadyOnWorker(loader);
     }

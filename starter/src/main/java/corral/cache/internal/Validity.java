@@ -1,57 +1,83 @@
 package corral.cache.internal;
 
+import corral.cache.internal.EvictedTags.Eviction;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The one rule for what may be served or stored under a key: <b>a value is valid if its stamp is later than the last
- * invalidation of its key, and of its cache.</b>
+ * invalidation of its key, of its cache, and of each of its tags.</b> Each beginning of its key counts as a tag.
  *
  * <p>A stamp is a time on the store's clock from before the value's data was read. It may be too early, which costs a
  * load, but it is never too late. While the store is away, stamps and invalidations go on from the last time that was
  * seen there, in steps of 1, so they keep their order.
  *
  * <p>A put invalidates its own key, so its value has two stamps. One is from just after that, and is compared with
- * the key's invalidations. The other is from when its writer began, and is compared with clears and refresh marks. A
+ * the key's invalidations. The other is from when its writer began, and is compared with clears, tags and refresh marks. A
  * transaction's load may have two as well: see {@link Knowledge#stampsAsOf}.
  */
 class Validity extends ChangeTimes {
 
-    /** The last invalidations of a key and of its cache that were known at some moment. */
-    record KnownInvalidations(long key, long cache) {
+    /** The last invalidations of a key, of its cache and of any tag that were known at some moment. */
+    record KnownInvalidations(long key, long cache, Eviction anyTag) {
 
-        /** Whether both are earlier than the copy, so that they leave it valid. */
-        boolean predate(Copy<?> copy) {
-            return predate(copy.stamp(), copy.dataStamp());
-        }
-
+        /** Whether those of the key and the cache leave a value with these stamps valid. */
         boolean predate(long stamp, long dataStamp) {
             return stamp > key && dataStamp > cache;
         }
 
         KnownInvalidations max(KnownInvalidations other) {
-            return new KnownInvalidations(Math.max(key, other.key), Math.max(cache, other.cache));
+            return new KnownInvalidations(
+                    Math.max(key, other.key), Math.max(cache, other.cache), anyTag.max(other.anyTag));
         }
     }
 
-    private final ChangeTimes cacheWide;
+    final String text;
+
+    private final CacheWide cacheWide;
 
     /** The highest stamp or store time that has been seen or given out for this key. */
     private long latest;
 
     /** @param unknownUntil the last time that this instance dropped what it knew of a key, which may have been this one */
-    Validity(ChangeTimes cacheWide, long unknownUntil) {
+    Validity(String text, CacheWide cacheWide, long unknownUntil) {
         super(unknownUntil);
+        this.text = text;
         this.cacheWide = cacheWide;
     }
 
     final KnownInvalidations knownInvalidations() {
-        return new KnownInvalidations(invalidatedAt(), cacheWide.invalidatedAt());
+        return new KnownInvalidations(invalidatedAt(), cacheWide.invalidatedAt(), cacheWide.tags.latest());
     }
 
     final boolean isValid(Copy<?> copy) {
-        // This is knownInvalidations().predate(copy), written out so that a hit allocates nothing.
-        return copy.stamp() > invalidatedAt() && copy.dataStamp() > cacheWide.invalidatedAt();
+        // This is wasValid(copy, knownInvalidations()), written out so that a hit allocates nothing.
+        return copy.stamp() > invalidatedAt() && copy.dataStamp() > cacheWide.invalidatedAt() && outlivesItsTags(copy);
+    }
+
+    /** Whether the invalidations that were known at an earlier moment leave it valid. */
+    final boolean wasValid(Copy<?> copy, KnownInvalidations known) {
+        return known.predate(copy.stamp(), copy.dataStamp())
+                && (known.anyTag().predates(copy) || outlivesItsTags(copy));
+    }
+
+    /** A copy's tags are looked up only if some tag has been evicted since the last time. */
+    private boolean outlivesItsTags(Copy<?> copy) {
+        Eviction anyTag = cacheWide.tags.latest();
+        if (isSame(copy.validAfter, anyTag)) {
+            return true;
+        }
+        boolean valid = anyTag.predates(copy)
+                || cacheWide.lastEvictionOf(text, copy.lifetime()).predates(copy);
+        if (valid) {
+            copy.validAfter = anyTag;
+        }
+        return valid;
+    }
+
+    /** Two evictions can have equal times, and still be of different tags. */
+    private static boolean isSame(Object one, Object other) {
+        return one == other;
     }
 
     /** Whether it is to be loaded again, and served meanwhile. */
@@ -61,7 +87,9 @@ class Validity extends ChangeTimes {
 
     /** The stamp for data that is read from now on: after every change that is known here, and before any other. */
     final synchronized long stampNow() {
-        latest = 1 + Math.max(latest, Math.max(changedAt(), cacheWide.changedAt()));
+        long cacheChangedAt =
+                Math.max(cacheWide.changedAt(), cacheWide.tags.latest().at());
+        latest = 1 + Math.max(latest, Math.max(changedAt(), cacheChangedAt));
         return latest;
     }
 
@@ -75,7 +103,9 @@ class Validity extends ChangeTimes {
      * @param reply the store's latest about this key, or null if there is none
      */
     final long stampAsOf(Duration asOf, @Nullable StoreReply<?> reply) {
-        long afterKnownChanges = 1 + Math.max(changeKnownAt(asOf), cacheWide.changeKnownAt(asOf));
+        Eviction anyTag = cacheWide.tags.latest();
+        long cacheChangedAt = Math.max(cacheWide.changeKnownAt(asOf), anyTag.wasKnownAt(asOf) ? anyTag.at() : 0);
+        long afterKnownChanges = 1 + Math.max(changeKnownAt(asOf), cacheChangedAt);
         if (reply != null) {
             return Math.max(afterKnownChanges, reply.storeTimeAt(asOf));
         }

@@ -6,6 +6,7 @@ import corral.cache.UnavailableException.Reason;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,13 +23,23 @@ final class WaitLimit {
     private final CacheProperties properties;
     private final Caller<?> caller;
     private final BooleanSupplier hasStaleAnswer;
+    private final Supplier<Listener.Span> startSpan;
     private Duration deadline;
     private boolean interrupted;
     private @Nullable Duration firstWait;
     private Listener.@Nullable Span span;
 
-    /** @param hasStaleAnswer whether the read has something to serve if it is refused */
-    WaitLimit(EngineParts<?> parts, CacheProperties properties, Caller<?> caller, BooleanSupplier hasStaleAnswer) {
+    /**
+     * @param hasStaleAnswer whether the read has something to serve if it is refused
+     * @param startSpan is called when the read begins to wait
+     */
+    WaitLimit(
+            EngineParts<?> parts,
+            CacheProperties properties,
+            Caller<?> caller,
+            BooleanSupplier hasStaleAnswer,
+            Supplier<Listener.Span> startSpan) {
+        this.startSpan = startSpan;
         this.parts = parts;
         this.properties = properties;
         this.caller = caller;
@@ -87,7 +98,7 @@ final class WaitLimit {
             firstWait = now;
         }
         if (span == null) {
-            span = parts.listener().waiting();
+            span = startSpan.get();
         }
         Duration nextCheck = caller.holdsConnection() ? POOL_CHECK : properties.lockWait();
         return new Step.Wait<>(until, Durations.min(Durations.min(atMost, nextCheck), timeLeft()));

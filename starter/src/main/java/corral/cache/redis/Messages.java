@@ -10,14 +10,14 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A change as the log carries it: {@code [<cache> ][marked:|stored:|announced:]<time>[ <key>]}. A cache's name here is what
+ * A change as the log carries it: {@code [<cache> ][marked:|stored:|announced:|tag:]<time>[ <key>]}. A cache's name here is what
  * its prefix has after its group's, so it is empty or begins with a colon. Release 0.2 reads and writes those without a
  * name, which is how such a cache's invalidations cross a rolling upgrade.
  */
 final class Messages {
 
     private static final Pattern MESSAGE =
-            Pattern.compile("(?:(:\\S*) )?(marked:|stored:|announced:|)(\\d{1,18})(?: (.*))?", Pattern.DOTALL);
+            Pattern.compile("(?:(:\\S*) )?(marked:|stored:|announced:|tag:|)(\\d{1,18})(?: (.*))?", Pattern.DOTALL);
 
     /** An id is "milliseconds-sequence". Redis cannot log this many changes in one millisecond. */
     private static final long PER_MILLISECOND = 1_000_000;
@@ -63,6 +63,7 @@ final class Messages {
             case INVALIDATED -> "";
             case MARKED -> "marked:";
             case STORED -> "stored:";
+            case TAG_EVICTED -> "tag:";
             case ANNOUNCED -> "announced:";
         };
     }

@@ -129,8 +129,11 @@ public final class RedisChangeLog implements ChangeLog {
         olderReleasesLife = reply.number(10);
         List<Reply> page = reply.list(5).lists();
         List<Logged> changes = new ArrayList<>();
-        changes.add(new Logged(0, "", new Change(Kind.INVALIDATED, null, reply.number(8))));
-        changes.add(new Logged(0, "", new Change(Kind.MARKED, null, reply.number(9))));
+        changes.add(new Logged(Logged.EARLIER, "", new Change(Kind.INVALIDATED, null, reply.number(8))));
+        changes.add(new Logged(Logged.EARLIER, "", new Change(Kind.MARKED, null, reply.number(9))));
+        reply.list(11).lists().stream()
+                .map(tag -> new Change(Kind.TAG_EVICTED, tag.text(0), tag.number(1)))
+                .forEach(change -> changes.add(new Logged(Logged.EARLIER, "", change)));
         page.stream()
                 .map(entry -> Messages.read(Messages.indexOf(entry.text(0)), entry.text(1)))
                 .filter(Objects::nonNull)

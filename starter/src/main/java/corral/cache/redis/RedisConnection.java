@@ -202,15 +202,18 @@ public final class RedisConnection {
 
     /** Like {@link #run}, but it does not wait. The future ends on the connection's thread, which must not be blocked. */
     <T> CompletableFuture<T> runLater(Script script, Function<Reply, T> reader, List<?> keys, Object... arguments) {
-        return window.send(() -> {
-            RedisClients.Commands connection = commands;
-            return connection == null || !health.allowsCommand()
-                    ? CompletableFuture.failedFuture(new StoreException(null))
-                    : sendTimed(connection, script, target.get().timeout(), reader, keys, arguments);
-        });
+        return window.send(() -> start(script, reader, keys, arguments));
     }
 
-    /** Like {@link #runLater}, but it is sent at once, even if the breaker is open, and its reply closes that. */
+    /** Like {@link #runLater}, but it is sent at once. The caller must bound how many it starts. */
+    <T> CompletableFuture<T> start(Script script, Function<Reply, T> reader, List<?> keys, Object... arguments) {
+        RedisClients.Commands connection = commands;
+        return connection == null || !health.allowsCommand()
+                ? CompletableFuture.failedFuture(new StoreException(null))
+                : sendTimed(connection, script, target.get().timeout(), reader, keys, arguments);
+    }
+
+    /** Like {@link #start}, but it is sent even if the breaker is open, and its reply closes that. */
     <T> CompletableFuture<T> probe(
             Script script, Duration atMost, Function<Reply, T> reader, List<?> keys, Object... arguments) {
         RedisClients.Commands connection = commands;
@@ -261,7 +264,11 @@ public final class RedisConnection {
     void runWithoutWaiting(Script script, List<String> keys, Object... arguments) {
         RedisClients.Commands connection = commands;
         if (connection != null && !health.isBreakerOpen()) {
-            var unused = send(connection.async(), script, keys, arguments);
+            var unused = send(connection.async(), script, keys, arguments).whenComplete((reply, failure) -> {
+                if (failure != null && isAcrossShards(failure)) {
+                    foundShards = true;
+                }
+            });
         }
     }
 
@@ -300,13 +307,17 @@ public final class RedisConnection {
         hasFailed = true;
         if (!(failure.getCause() instanceof RedisCommandExecutionException error)) {
             health.silent(failure);
-        } else if (String.valueOf(error.getMessage()).contains("CROSSSLOT")) {
+        } else if (isAcrossShards(failure)) {
             foundShards = true;
             health.gaveUp();
         } else {
             health.refused(script, String.valueOf(error.getMessage()));
         }
         return new StoreException(DependencyState.rootOf(failure));
+    }
+
+    private static boolean isAcrossShards(Throwable failure) {
+        return String.valueOf(DependencyState.rootOf(failure).getMessage()).contains("CROSSSLOT");
     }
 
     private static CompletableFuture<List<?>> send(

@@ -51,8 +51,13 @@ record RedisKeys(String prefix, String entrySuffix, String leaseSuffix) {
                         : HexFormat.of().formatHex(Key.sha256(variant), 0, 16));
     }
 
-    /** A closing brace would end the tag early, and an empty tag is no tag. */
+    /** How the names begin, of all that belongs to the keys which begin with this text. A closing brace would end the tag. */
+    String startOf(String text) {
+        return prefix + ":{" + text.replace("%", "%25").replace("}", "%7D");
+    }
+
+    /** An empty tag is no tag. */
     private String stem(String key) {
-        return prefix + ":{" + (key.isEmpty() ? "%" : key.replace("%", "%25").replace("}", "%7D")) + "}:";
+        return startOf(key) + (key.isEmpty() ? "%" : "") + "}:";
     }
 }

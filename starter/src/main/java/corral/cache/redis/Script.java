@@ -12,11 +12,12 @@ enum Script {
     READ("server", "key", "read"),
     WRITE("server", "key", "write"),
     CHANGE("server", "key", "log", "change"),
+    TOUCH("server", "key", "touch"),
     REPLACE_LEASE("replace-lease"),
-    CHANGE_ALL("server", "log", "change-all"),
+    CHANGE_ALL("server", "log", "tags", "change-all"),
     APPEND("server", "log", "append"),
     MARKS("marks"),
-    RENEW("server", "log", "renew"),
+    RENEW("server", "log", "tags", "renew"),
     LEAVE("leave"),
     RECLAIM("reclaim");
 

@@ -140,13 +140,22 @@ public final class CacheSettings {
 
     /** Leaves out environment variables, whose names are ambiguous and may be meant for another program. */
     static List<ConfigurationPropertyName> namesUnder(Environment environment, String root) {
+        return namesUnder(environment, root, source -> !(source instanceof SystemEnvironmentPropertySource))
+                .toList();
+    }
+
+    static Stream<ConfigurationPropertyName> namesWithVariablesUnder(Environment environment, String root) {
+        return namesUnder(environment, root, source -> true);
+    }
+
+    private static Stream<ConfigurationPropertyName> namesUnder(
+            Environment environment, String root, Predicate<@Nullable Object> isWanted) {
         ConfigurationPropertyName ancestor = ConfigurationPropertyName.of(root);
         return StreamSupport.stream(
                         ConfigurationPropertySources.get(environment).spliterator(), false)
-                .filter(source -> !(source.getUnderlyingSource() instanceof SystemEnvironmentPropertySource))
+                .filter(source -> isWanted.test(source.getUnderlyingSource()))
                 .flatMap(source ->
                         source instanceof IterableConfigurationPropertySource names ? names.stream() : Stream.empty())
-                .filter(ancestor::isAncestorOf)
-                .toList();
+                .filter(ancestor::isAncestorOf);
     }
 }

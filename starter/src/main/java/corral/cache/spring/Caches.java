@@ -5,10 +5,12 @@ import corral.cache.Cache;
 import corral.cache.CacheProperties;
 import corral.cache.Codec;
 import corral.cache.Corral;
+import corral.cache.EntryOptions;
 import corral.cache.Scheduler;
 import corral.cache.codec.ObjectCodecs;
 import corral.cache.internal.Connections;
 import corral.cache.internal.Engine;
+import corral.cache.internal.EvictedTags;
 import corral.cache.internal.Key;
 import corral.cache.internal.Listener;
 import corral.cache.internal.Membership;
@@ -16,6 +18,7 @@ import corral.cache.internal.Timers;
 import corral.cache.redis.RedisConnection;
 import corral.cache.redis.RedisStore;
 import java.lang.reflect.Type;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
@@ -32,6 +35,7 @@ import java.util.stream.Stream;
 import org.springframework.beans.factory.DisposableBean;
 import org.springframework.context.SmartLifecycle;
 import org.springframework.core.ParameterizedTypeReference;
+import org.springframework.util.function.SingletonSupplier;
 
 /** Makes the named caches, and starts and stops them with the application. */
 public final class Caches implements Corral, SmartLifecycle, DisposableBean {
@@ -59,6 +63,10 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
             .executor(Runnable::run)
             .<String, Engine<?>>build()
             .asMap();
+    /** For each group, a cache that keeps nothing. It sends the evictions of tags, and queues those that Redis refuses. */
+    private final Map<String, Engine<?>> tagSenders = new ConcurrentHashMap<>();
+
+    private final Supplier<List<String>> groupsInSettings;
     private final Groups groups;
     private final Timers timers;
 
@@ -83,7 +91,14 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         this.groups = new Groups(redis, scheduler);
         this.timers = new Timers(
                 scheduler,
-                () -> Stream.concat(caches.values().stream().map(Named::engine), standIns.values().stream()));
+                () -> Stream.of(
+                                caches.values().stream().<Engine<?>>map(Named::engine),
+                                standIns.values().stream(),
+                                tagSenders.values().stream())
+                        .flatMap(Function.identity()));
+        this.groupsInSettings = SingletonSupplier.of(() -> configured.namesOfEachGroup().stream()
+                .map(name -> configured.groupOf(name, configured.cache(name)))
+                .toList())::obtain;
     }
 
     @Override
@@ -105,6 +120,31 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     @Override
     public <V> Engine<V> cache(String name, Codec<V> codec, CacheProperties properties) {
         return connected(open(name, codec.getClass(), () -> codec, () -> properties, CacheProperties::keyPrefix));
+    }
+
+    @Override
+    public boolean evictTags(String... tags) {
+        List.of(tags).forEach(EntryOptions::checkTag);
+        List<Engine<?>> senders = tagSenders();
+        List<CompletableFuture<Boolean>> sent = new ArrayList<>();
+        for (Engine<?> sender : senders) {
+            EvictedTags.namesToEvict(List.of(tags))
+                    .forEach(name -> sent.add(sender.delayedWrites().evictTag(name)));
+        }
+        return senders.get(0).delayedWrites().awaitAll(sent);
+    }
+
+    /** One for each group that this instance has a cache in, or that its settings name. There is always one. */
+    public List<Engine<?>> tagSenders() {
+        return Stream.concat(groupsInSettings.get().stream(), groups.names().stream())
+                .distinct()
+                .<Engine<?>>map(this::tagSenderOf)
+                .toList();
+    }
+
+    /** See {@link CorralSettings#namesOfEachGroup}. */
+    public List<String> namesOfEachGroup() {
+        return configured.namesOfEachGroup();
     }
 
     /**
@@ -181,7 +221,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     public synchronized void start() {
         stopped = false;
         groups.start();
-        if (!caches.isEmpty()) {
+        if (!caches.isEmpty() || !tagSenders.isEmpty()) {
             timers.start();
         }
     }
@@ -210,6 +250,23 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     @Override
     public void destroy() {
         stop();
+    }
+
+    private Engine<?> tagSenderOf(String groupName) {
+        Engine<?> known = tagSenders.get(groupName);
+        if (known != null) {
+            return known;
+        }
+        Groups.Group group = groups.named(groupName);
+        CacheProperties properties = CacheSettings.of(Map.of("key-prefix", groupName));
+        synchronized (this) {
+            if (!stopped) {
+                timers.start();
+            }
+            return tagSenders.computeIfAbsent(
+                    groupName,
+                    absent -> newEngine("tags", codecs.forType(Object.class), properties, group, new Listener() {}));
+        }
     }
 
     private static <V> Engine<V> connected(Engine<V> engine) {

@@ -13,6 +13,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.context.properties.ConfigurationProperties;
@@ -60,6 +62,9 @@ final class CorralSettings {
     private static final String DEFAULTS = "corral.defaults";
     private static final ConfigurationPropertyName CACHES = ConfigurationPropertyName.of("corral.caches");
 
+    /** A name that has no settings of its own. */
+    private static final String ANY_OTHER_NAME = "any-other-cache";
+
     private final Environment environment;
     private final List<Strategy> strategies;
     private final List<String> applicationPackages;
@@ -75,15 +80,25 @@ final class CorralSettings {
                 "corral.defaults or corral.caches.<name>",
                 CacheSettings.names());
         read(List.of(DEFAULTS));
-        for (ConfigurationPropertyName name : CacheSettings.namesUnder(environment, "corral.caches")) {
-            if (name.getNumberOfElements() > 3) {
-                List<String> parts = new ArrayList<>();
-                for (int i = 2; i < name.getNumberOfElements() - 1; i++) {
-                    parts.add(name.getElement(i, Form.ORIGINAL));
-                }
-                cache(String.join(".", parts));
-            }
-        }
+        cacheNamesIn(CacheSettings.namesUnder(environment, "corral.caches").stream())
+                .forEach(this::cache);
+    }
+
+    /** A cache's name for each group that the settings give rise to. */
+    List<String> namesOfEachGroup() {
+        // An environment variable may spell key-prefix as two parts.
+        Stream<ConfigurationPropertyName> prefixes = CacheSettings.namesWithVariablesUnder(environment, "corral.caches")
+                .map(name -> name.getLastElement(Form.UNIFORM).equals("prefix") ? name.getParent() : name);
+        return Stream.concat(Stream.of(ANY_OTHER_NAME), cacheNamesIn(prefixes).filter(this::hasOwnPrefix))
+                .toList();
+    }
+
+    private static Stream<String> cacheNamesIn(Stream<ConfigurationPropertyName> settings) {
+        return settings.filter(name -> name.getNumberOfElements() > 3)
+                .map(name -> IntStream.range(2, name.getNumberOfElements() - 1)
+                        .mapToObj(part -> name.getElement(part, Form.ORIGINAL))
+                        .collect(Collectors.joining(".")))
+                .distinct();
     }
 
     /** For the typed API, which has no RedisCacheConfiguration. */

@@ -5,6 +5,7 @@ import corral.cache.internal.Membership;
 import corral.cache.redis.RedisChangeLog;
 import corral.cache.redis.RedisConnection;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
 /**
@@ -33,6 +34,10 @@ final class Groups {
         Group known = groups.get(name);
         // Finding the address of Redis may make beans, so it is done before the lock is taken.
         return known != null ? known : add(name, new RedisChangeLog(redis, name));
+    }
+
+    Set<String> names() {
+        return groups.keySet();
     }
 
     synchronized void start() {

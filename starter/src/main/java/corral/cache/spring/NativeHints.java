@@ -70,6 +70,16 @@ final class NativeHints implements RuntimeHintsRegistrar {
                 .map(name -> ClassUtils.resolveClassName(name, classLoader))
                 .flatMap(details -> Stream.concat(Stream.of(details), Stream.of(details.getDeclaredClasses())))
                 .forEach(type -> reflection.registerType(type, INVOKE_PUBLIC_METHODS));
+        Stream.of(
+                        "org.springframework.boot.cache.metrics.CacheMeterBinderProvider",
+                        "org.springframework.boot.actuate.metrics.cache.CacheMeterBinderProvider")
+                .filter(name -> ClassUtils.isPresent(name, classLoader))
+                .map(TypeReference::of)
+                .forEach(type -> {
+                    hints.proxies().registerJdkProxy(type);
+                    reflection.registerType(type, INVOKE_PUBLIC_METHODS);
+                });
+
         String health = CorralHealth.PACKAGE;
         if (health != null) {
             hints.proxies().registerJdkProxy(TypeReference.of(health + ".HealthIndicator"));

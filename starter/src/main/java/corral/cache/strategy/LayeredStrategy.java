@@ -97,16 +97,16 @@ public final class LayeredStrategy implements Strategy {
     private static boolean isDue(KeyView key, Entry entry) {
         Duration age = entry.freshFor().minus(key.remaining(entry));
         return age.compareTo(earliestRefresh(entry, key.properties())) >= 0
-                && (mustLandInTime(key.properties()) || XFetchStrategy.volunteers(key, entry));
+                && (mustLandInTime(entry, key.properties()) || XFetchStrategy.volunteers(key, entry));
     }
 
     /** Where no stale value may cover a refresh, the refresh may start one load earlier, so as to land in time. */
     private static Duration earliestRefresh(Entry entry, CacheProperties properties) {
-        Duration life = mustLandInTime(properties) ? entry.freshFor().minus(entry.cost()) : entry.freshFor();
+        Duration life = mustLandInTime(entry, properties) ? entry.freshFor().minus(entry.cost()) : entry.freshFor();
         return Duration.ofNanos((long) (life.toNanos() * (1 - EARLY_SHARE)));
     }
 
-    private static boolean mustLandInTime(CacheProperties properties) {
-        return properties.staleWhileRevalidate().isZero();
+    private static boolean mustLandInTime(Entry entry, CacheProperties properties) {
+        return entry.hasOwnTtl() || properties.staleWhileRevalidate().isZero();
     }
 }

@@ -317,7 +317,7 @@ class KeysTest {
         assertThat(keyOf(42L)).isEqualTo(new Key("42", "Long"));
         assertThat(keyOf(Month.MAY).text()).isEqualTo("MAY");
         assertThat(keyOf(new SimpleKey("eu", 42L)).text()).isEqualTo("SimpleKey [eu, 42]");
-        assertThat(keyOf("a".repeat(1025)).text()).matches("sha256:[0-9a-f]{64}");
+        assertThat(keyOf("a".repeat(1025)).text()).matches("a{200}sha256:[0-9a-f]{64}");
     }
 
     @Test
@@ -338,7 +338,7 @@ class KeysTest {
     @Test
     @Timeout(value = 20, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
     void aLongTextBesideAHashTakesNoQuadraticTime() {
-        assertThat(keyOf(new Pair("a".repeat(1_000_000), new byte[1])).text()).startsWith("sha256:");
+        assertThat(keyOf(new Pair("a".repeat(1_000_000), new byte[1])).text()).matches(".{200}sha256:.{64}");
     }
 
     @Test

@@ -36,7 +36,7 @@ class LifeAndScaleTest extends NodesTest {
     void promise27IdleKeysCostRedisNothingAndWeighAboutTheirSize() {
         Node a = start(
                 "spring.data.redis.port=" + server.port(),
-                "corral.defaults.near-cache-size=32MB",
+                "corral.defaults.near-cache-size=34MB",
                 "corral.defaults.refresh=caller",
                 "corral.defaults.max-concurrent-queries=32",
                 "corral.redis.timeout=10s");

@@ -7,13 +7,16 @@ import corral.cache.CacheProperties;
 import corral.cache.Result;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Engine;
+import corral.cache.internal.EvictedTags;
 import corral.cache.internal.Membership;
 import corral.cache.internal.Timers;
 import corral.cache.spring.annotation.SimulatedHost;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** One instance of the real engine, with what the referee needs to know of its troubles. */
@@ -46,7 +49,7 @@ final class Node {
             double threadShortage) {
         this.world = world;
         this.referee = referee;
-        this.loader = loader;
+        this.loader = loader.with(Referee::optionsOf);
         link = redis.new Link(process);
         SimulatedScheduler scheduler = SimulatedScheduler.drawn(world, process, threadShortage);
         membership = new Membership(link, scheduler);
@@ -75,7 +78,7 @@ final class Node {
             try {
                 result = cache.fetch(key, loader);
                 referee.served(
-                        result, World.latest(own, referee.oldestAllowed(key, arrived, couldReachRedis(arrived))));
+                        key, result, World.latest(own, referee.oldestAllowed(key, arrived, couldReachRedis(arrived))));
                 if (longCutOff && link.isCutSince(arrived)) {
                     referee.servedWithoutRedis(result, arrived);
                 }
@@ -90,10 +93,38 @@ final class Node {
         });
     }
 
+    /** One query loads them all, so they get the same value. */
+    void readAll(List<String> keys, boolean mustAnswer) {
+        unanswered++;
+        world.spawn(process, () -> {
+            world.trace("reads all of %s", keys);
+            Duration arrived = world.now();
+            Map<String, Duration> own = new HashMap<>();
+            keys.forEach(key -> own.put(key, World.latest(ownInvalidation(key), ownInvalidation(null))));
+            try {
+                Map<String, Duration> found = cache.getAll(
+                        keys,
+                        missing -> {
+                            Duration began = loader.load("");
+                            referee.saw("a load of " + missing.size() + " keys");
+                            return missing.stream().collect(Collectors.toMap(key -> key, key -> began));
+                        },
+                        Referee::optionsOf);
+                keys.forEach(key -> assertThat(found.get(key))
+                        .as("a batch was served an invalidated value")
+                        .isGreaterThanOrEqualTo(World.latest(
+                                own.get(key), referee.oldestAllowed(key, arrived, couldReachRedis(arrived)))));
+            } catch (UnavailableException e) {
+                assertThat(mustAnswer).as("a batch got no values").isFalse();
+            }
+            unanswered--;
+        });
+    }
+
     void invalidate(String key) {
         world.spawn(process, () -> {
             Duration sent = world.now();
-            boolean recorded = key == null ? cache.clear() : cache.evict(key);
+            boolean recorded = key == null ? cache.clear() : evictInSomeWay(key);
             referee.saw(recorded ? "an invalidation" : "a queued invalidation");
             if (recorded) {
                 referee.returned(key, sent);
@@ -152,6 +183,18 @@ final class Node {
         CacheProperties properties = cache.properties();
         Duration waits = properties.waitLimit().multipliedBy(2).plus(SimulatedRedis.TIMEOUT.multipliedBy(4));
         return properties.refresh() == CacheProperties.Refresh.CALLER ? waits.plus(properties.waitLimit()) : waits;
+    }
+
+    private boolean evictInSomeWay(String key) {
+        return switch (world.random.nextInt(6)) {
+            case 0, 1 -> {
+                referee.saw("the eviction of a tag");
+                yield cache.delayedWrites()
+                        .await(cache.delayedWrites().evictTag(EvictedTags.nameOf(Referee.tagOf(key))));
+            }
+            case 2 -> cache.evictPrefix(key.substring(0, 2));
+            default -> cache.evict(key);
+        };
     }
 
     private Duration ownInvalidation(String key) {

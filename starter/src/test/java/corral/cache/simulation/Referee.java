@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.cache.CacheProperties;
 import corral.cache.Codec;
+import corral.cache.EntryOptions;
 import corral.cache.Outcome;
 import corral.cache.Result;
 import corral.cache.internal.StoredEntry;
@@ -13,6 +14,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** Judges by true time alone. A value is the true time when its load began, so no stamp is taken on trust. */
@@ -20,6 +22,8 @@ final class Referee implements SimulatedRedis.Observer {
 
     /** For this long after a link is back, an instance may still take itself to be alone. */
     static final Duration RECOVERY = Duration.ofSeconds(1);
+
+    private static final Duration BRIEF = Duration.ofMillis(600);
 
     static final Duration BEFORE_EVERYTHING = Duration.ofSeconds(-1);
 
@@ -50,6 +54,15 @@ final class Referee implements SimulatedRedis.Observer {
     Referee(World world, CacheProperties properties) {
         this.world = world;
         this.properties = properties;
+    }
+
+    static String tagOf(String key) {
+        return "tag of " + key;
+    }
+
+    /** Each key has a tag, and one has a TTL of its own. */
+    static EntryOptions optionsOf(String key, Duration value) {
+        return new EntryOptions(key.equals("brief") ? BRIEF : null, Set.of(tagOf(key)));
     }
 
     @Override
@@ -114,7 +127,7 @@ final class Referee implements SimulatedRedis.Observer {
         }
     }
 
-    void served(Result<Duration> result, Duration knownInvalidation) {
+    void served(String key, Result<Duration> result, Duration knownInvalidation) {
         saw(result.outcome().name());
         Duration age = world.now().minus(result.value());
         assertThat(result.value()).as("an invalidated value was served").isGreaterThanOrEqualTo(knownInvalidation);
@@ -125,7 +138,7 @@ final class Referee implements SimulatedRedis.Observer {
         if (!ownLoad) {
             assertThat(age)
                     .as("a %s was past its age bound", result.outcome())
-                    .isLessThanOrEqualTo(withDrift(withDrift(ageBound(result))));
+                    .isLessThanOrEqualTo(withDrift(withDrift(ageBound(key, result))));
         }
     }
 
@@ -139,8 +152,15 @@ final class Referee implements SimulatedRedis.Observer {
         return tally;
     }
 
-    private Duration ageBound(Result<Duration> result) {
-        Duration fresh = properties.queryTimeout().plus(properties.ttl());
+    private Duration ageBound(String key, Result<Duration> result) {
+        Duration own = optionsOf(key, null).ttl();
+        if (own != null) {
+            saw("a value with its own TTL");
+            assertThat(result.outcome())
+                    .as("a value was served past its own TTL")
+                    .isNotIn(Outcome.STALE, Outcome.STALE_ON_ERROR);
+        }
+        Duration fresh = properties.queryTimeout().plus(own == null ? properties.ttl() : own);
         return switch (result.outcome()) {
             case HIT -> fresh;
             case STALE -> fresh.plus(properties.staleWhileRevalidate());

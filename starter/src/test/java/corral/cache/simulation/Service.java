@@ -8,6 +8,8 @@ import corral.cache.internal.Timers;
 import corral.cache.spring.annotation.SimulatedHost;
 import corral.support.Engines;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,7 +17,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Function;
 import java.util.function.IntSupplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.springframework.jdbc.datasource.DataSourceTransactionManager;
 import org.springframework.transaction.TransactionDefinition;
@@ -53,7 +57,7 @@ final class Service {
         rows = host.advise(new Rows(world, process));
         world.spawn(process, () -> {
             host.engine().connect();
-            new Timers(scheduler, () -> Stream.of(host.engine())).start();
+            new Timers(scheduler, () -> Stream.of(host.engine(), host.tagSender())).start();
             started = true;
         });
     }
@@ -77,6 +81,27 @@ final class Service {
             try {
                 ledger.answered(answer.join(), oldest, 0, began);
                 ledger.saw(query.ran ? "an async load" : "an async hit");
+            } catch (CompletionException failure) {
+                query.mustHaveThrown(failure.getCause());
+            }
+        });
+    }
+
+    void readAll(List<String> keys) {
+        call(() -> findAll(keys, key -> ledger.oldestAllowed(this, key), key -> 0, world.now()));
+    }
+
+    void readAllLater(List<String> keys) {
+        call(() -> {
+            Duration began = world.now();
+            Map<String, Integer> oldest = toMap(keys, key -> ledger.oldestAllowed(this, key));
+            Query query = new Query(null);
+            CompletableFuture<Map<String, Integer>> answer = rows.findAllLater(shuffled(keys), query::selectAll);
+            assertThat(world.now()).as("an async batch blocked its caller").isEqualTo(began);
+            world.await(answer::isDone, Duration.ofHours(1));
+            try {
+                keys.forEach(key -> ledger.answered(answer.join().get(key), oldest.get(key), 0, began));
+                ledger.saw("an async batch");
             } catch (CompletionException failure) {
                 query.mustHaveThrown(failure.getCause());
             }
@@ -142,7 +167,9 @@ final class Service {
     }
 
     boolean hasQueuedChanges() {
-        return host.engine().vitals().queuedChanges() > 0;
+        return host.engine().vitals().queuedChanges()
+                        + host.tagSender().vitals().queuedChanges()
+                > 0;
     }
 
     /** Whether callers queue for a connection while every connection's holder is waiting in the cache. */
@@ -175,6 +202,13 @@ final class Service {
                 own = update(toWrite);
             } else if (world.chance(0.15) && !TransactionSynchronizationManager.isCurrentTransactionReadOnly()) {
                 rows.put(inEitherForm(key), () -> pool.execute(session -> session.select(key)));
+            } else if (world.chance(0.25)) {
+                int written = own;
+                findAll(
+                        keys,
+                        each -> snapshot ? oldestAtStart.get(each) : ledger.oldestAllowed(this, each),
+                        each -> each.equals(toWrite) ? written : 0,
+                        began);
             } else {
                 int oldest = snapshot ? oldestAtStart.get(key) : ledger.oldestAllowed(this, key);
                 find(key, oldest, key.equals(toWrite) ? own : 0, began);
@@ -186,9 +220,16 @@ final class Service {
 
     private int update(String key) {
         IntSupplier statement = () -> pool.execute(session -> session.update(key));
-        return switch (world.random.nextInt(5)) {
+        return switch (world.random.nextInt(9)) {
             case 0 -> rows.clear(statement);
             case 1, 2 -> rows.put(inEitherForm(key), statement);
+            case 3, 4 -> rows.evictTag(key, statement);
+            case 5 -> rows.evictAll(List.of("another", key), statement);
+            case 6 -> {
+                int version = statement.getAsInt();
+                host.asRedisCache().clear(key.substring(0, 2) + "*");
+                yield version;
+            }
             default -> rows.evict(inEitherForm(key), statement);
         };
     }
@@ -208,6 +249,35 @@ final class Service {
         }
     }
 
+    private void findAll(
+            List<String> keys, Function<String, Integer> oldestAllowed, Function<String, Integer> own, Duration began) {
+        Map<String, Integer> oldest = toMap(keys, oldestAllowed);
+        Query query = new Query(null);
+        if (TransactionSynchronizationManager.isActualTransactionActive()) {
+            holdersInCache.add(Thread.currentThread());
+        }
+        try {
+            Map<String, Integer> found = rows.findAll(shuffled(keys), query::selectAll);
+            keys.forEach(key -> ledger.answered(found.get(key), oldest.get(key), own.apply(key), began));
+            ledger.saw("a batch that loaded "
+                    + (query.loaded.isEmpty() ? "nothing" : query.loaded.size() < found.size() ? "a part" : "all"));
+        } catch (IllegalStateException thrown) {
+            query.mustHaveThrown(thrown);
+        } finally {
+            holdersInCache.remove(Thread.currentThread());
+        }
+    }
+
+    private List<String> shuffled(List<String> keys) {
+        List<String> inAnyOrder = new ArrayList<>(keys);
+        Collections.shuffle(inAnyOrder, world.random);
+        return inAnyOrder;
+    }
+
+    private static Map<String, Integer> toMap(List<String> keys, Function<String, Integer> valueOf) {
+        return keys.stream().distinct().collect(Collectors.toMap(key -> key, valueOf));
+    }
+
     /** The two print alike, so each has its own entry, and a write with one must reach both. */
     @SuppressWarnings("UnnecessaryStringBuilder")
     private Object inEitherForm(String key) {
@@ -222,9 +292,10 @@ final class Service {
         });
     }
 
-    /** One call's method. Now and then it throws an exception that is meant for this call alone. */
+    /** One call's method, for a key or, with none, for a batch. Now and then it throws an exception that is meant for this call alone. */
     private final class Query implements IntSupplier {
         private final String key;
+        private final Set<String> loaded = new HashSet<>();
         private boolean ran;
         private RuntimeException thrown;
 
@@ -234,14 +305,24 @@ final class Service {
 
         @Override
         public int getAsInt() {
+            return selectAll(List.of(key)).get(key);
+        }
+
+        Map<String, Integer> selectAll(List<String> keys) {
             ran = true;
-            holdersInCache.remove(Thread.currentThread());
-            int version = pool.execute(session -> session.select(key));
+            keys.forEach(each -> assertThat(loaded.add(each))
+                    .as("one call loaded a key twice")
+                    .isTrue());
+            boolean wasInCache = holdersInCache.remove(Thread.currentThread());
+            Map<String, Integer> versions = toMap(keys, each -> pool.execute(session -> session.select(each)));
             if (world.chance(0.1)) {
                 thrown = new IllegalStateException("Not for this caller");
                 throw thrown;
             }
-            return version;
+            if (wasInCache && key == null) {
+                holdersInCache.add(Thread.currentThread());
+            }
+            return versions;
         }
 
         void mustHaveThrown(Throwable got) {

@@ -13,7 +13,7 @@ import java.util.Map;
 final class ServiceRun {
 
     private static final Duration RUN = Duration.ofSeconds(15);
-    private static final List<String> KEYS = List.of("hot", "hot", "hot", "warm");
+    private static final List<String> KEYS = List.of("hot", "hot", "hot", "warm", "cool");
 
     /** Slow replies from Redis, and waits for another transaction's commit, add up to less than this. */
     private static final Duration LONGEST_JAM = Duration.ofMillis(1500);
@@ -63,8 +63,12 @@ final class ServiceRun {
             return;
         }
         int die = world.random.nextInt(faults ? 1000 : 980);
-        if (die < 300) {
+        if (die < 200) {
             service.read(world.oneOf(KEYS));
+        } else if (die < 280) {
+            service.readAll(KEYS);
+        } else if (die < 330) {
+            service.readAllLater(KEYS);
         } else if (die < 450) {
             service.readLater(world.oneOf(KEYS));
         } else if (die < 800) {

@@ -29,6 +29,7 @@ final class SimulatedLog {
 
     long invalidatedAt;
     long markedAt;
+    final Map<String, Long> tags = new TreeMap<>();
 
     SimulatedLog(LongSupplier clock) {
         this.clock = clock;
@@ -40,6 +41,7 @@ final class SimulatedLog {
         copy.log.addAll(log);
         copy.invalidatedAt = invalidatedAt;
         copy.markedAt = markedAt;
+        copy.tags.putAll(tags);
         return copy;
     }
 
@@ -51,6 +53,7 @@ final class SimulatedLog {
                 epoch = 0;
                 invalidatedAt = 0;
                 markedAt = 0;
+                tags.clear();
             }
         }
     }
@@ -89,11 +92,17 @@ final class SimulatedLog {
         List<Logged> page =
                 log.stream().filter(logged -> logged.index() > from).limit(PAGE).toList();
         boolean complete = page.size() < PAGE;
+        List<Logged> changes = new ArrayList<>();
+        if (applied.epoch() != epoch || from == 0) {
+            tags.forEach(
+                    (name, at) -> changes.add(new Logged(Logged.EARLIER, "", new Change(Kind.TAG_EVICTED, name, at))));
+        }
+        changes.addAll(page);
         Renewal renewal = new Renewal(
                 now,
                 epoch,
                 log.get(0).index(),
-                page,
+                changes,
                 new Position(epoch, complete ? end() : page.get(PAGE - 1).index()),
                 complete,
                 serving());

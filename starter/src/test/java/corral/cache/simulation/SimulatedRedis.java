@@ -11,11 +11,13 @@ import corral.cache.internal.StoreException;
 import corral.cache.internal.StoredEntry;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.Supplier;
 
 /** What the Lua scripts do, in memory, behind links that delay calls, lose replies and lose messages. */
@@ -190,52 +192,36 @@ final class SimulatedRedis {
         }
 
         @Override
-        public Snapshot read(Key key, Query query) {
-            return call(() -> {
-                StoredEntry stored = query.knownStamp() == NO_ENTRY_WANTED ? null : live(entries, key);
-                long stamp = stored == null ? 0 : stored.stamp();
-                Long fence = fence(key.text());
-                boolean wanted = stamp != query.knownStamp()
-                        && (stamp > query.lingeringAfter() || (fence != null && stamp > fence));
-                StoredEntry entry = wanted ? stored : null;
-                Lease held = live(leases, key);
-                Holder holder = query.bid() != null && entry != null ? Holder.NOBODY : lease(key, held, query.bid());
-                long fenceTime = fence != null ? fence : Math.max(now() - 1, invalidatedAt(key.text()));
-                if (query.purpose() != Purpose.LOOK) {
-                    fences.put(key.text(), fenceTime);
-                }
-                return new Snapshot(
-                        now(),
-                        invalidatedAt(key.text()),
-                        markedAt(key.text()),
-                        fenceTime,
-                        sharded ? 0 : log.end(),
-                        stamp,
-                        entry,
-                        holder,
-                        held == null ? "" : held.token());
-            });
+        public List<Snapshot> read(List<Request> requests) {
+            return callForEach(requests, request -> readOne(request.key(), request.query()));
         }
 
         @Override
-        public void renew(Key key, String token, Duration ttl, boolean queueing) {
+        public void renew(List<Held> held, Duration ttl) {
             if (!isCut()) {
-                replaceLease(key, token, new Lease(token, queueing), ttl);
+                held.forEach(
+                        each -> replaceLease(each.key(), each.token(), new Lease(each.token(), each.queueing()), ttl));
             }
         }
 
         @Override
-        public void release(Key key, String token, Duration failedFor) {
-            call(() -> replaceLease(key, token, FAILED, failedFor));
+        public void touch(Key key, long stamp, Duration idle) {
+            throw new UnsupportedOperationException("No simulated entry expires when idle.");
         }
 
         @Override
-        public Written write(Key key, StoredEntry entry, Duration keepFor, boolean fenced, String token) {
-            assertThat(fenced)
+        public void release(List<Held> held, Duration failedFor) {
+            callForEach(held, each -> replaceLease(each.key(), each.token(), FAILED, failedFor));
+        }
+
+        @Override
+        public List<Written> write(List<Loaded> results) {
+            assertThat(results)
                     .as("every write of the layered strategy is fenced")
-                    .isTrue();
-            return call(() -> {
-                Verdict verdict = writeFenced(key, entry, keepFor, token);
+                    .allMatch(Loaded::fenced);
+            return callForEach(results, result -> {
+                Key key = result.key();
+                Verdict verdict = writeFenced(key, result.entry(), result.keepFor(), result.token());
                 referee.saw("a write: " + verdict);
                 return new Written(verdict, invalidatedAt(key.text()), markedAt(key.text()));
             });
@@ -243,8 +229,8 @@ final class SimulatedRedis {
 
         @Override
         public CompletableFuture<Recorded> record(Kind kind, Key key, Duration longestLife) {
-            return key == null
-                    ? later(() -> call(() -> changeAll(kind)))
+            return key == null || kind == Kind.TAG_EVICTED
+                    ? later(() -> call(() -> changeAll(kind, key == null ? null : key.text())))
                     : changeAndLog(kind, key.text(), () -> change(kind, key.text(), false));
         }
 
@@ -256,7 +242,12 @@ final class SimulatedRedis {
                 Recorded recorded = change(Kind.INVALIDATED, key.text(), storing);
                 if (storing) {
                     StoredEntry stamped = new StoredEntry(
-                            entry.bytes(), recorded.at() + 1, entry.dataStamp(), entry.freshFor(), entry.cost());
+                            entry.bytes(),
+                            recorded.at() + 1,
+                            entry.dataStamp(),
+                            entry.freshFor(),
+                            entry.cost(),
+                            entry.lifetime());
                     entries.put(key, new Expiring<>(stamped, now() + micros(keepFor)));
                 }
                 referee.saw(storing ? "a put that was stored" : "a put that only evicted");
@@ -332,16 +323,59 @@ final class SimulatedRedis {
             return receipt;
         }
 
-        private Recorded changeAll(Kind kind) {
-            world.trace("Redis records that all is %s", kind);
-            long previous = kind == Kind.INVALIDATED ? log.invalidatedAt : log.markedAt;
-            long at = Math.max(now(), previous + 2);
-            if (kind == Kind.INVALIDATED) {
-                log.invalidatedAt = at;
-            } else {
-                log.markedAt = at;
+        /** On one server the keys are one step. On shards each has its own, so two batches can each win a part. */
+        private <R, A> List<A> callForEach(List<R> requests, Function<R, A> command) {
+            if (sharded && requests.size() > 1) {
+                List<CompletableFuture<A>> sent = requests.stream()
+                        .map(request ->
+                                later(() -> call(() -> command.apply(request))).exceptionally(away -> null))
+                        .toList();
+                world.await(() -> sent.stream().allMatch(CompletableFuture::isDone), Duration.ofHours(1));
+                return sent.stream().map(CompletableFuture::join).toList();
             }
-            return logged(new Recorded(at, previous, false, null), kind, null);
+            try {
+                return call(() -> requests.stream().map(command).toList());
+            } catch (StoreException away) {
+                return Collections.nCopies(requests.size(), null);
+            }
+        }
+
+        private Snapshot readOne(Key key, Query query) {
+            StoredEntry stored = query.knownStamp() == NO_ENTRY_WANTED ? null : live(entries, key);
+            long stamp = stored == null ? 0 : stored.stamp();
+            Long fence = fence(key.text());
+            boolean wanted =
+                    stamp != query.knownStamp() && (stamp > query.lingeringAfter() || (fence != null && stamp > fence));
+            StoredEntry entry = wanted ? stored : null;
+            Lease held = live(leases, key);
+            Holder holder = query.bid() != null && entry != null ? Holder.NOBODY : lease(key, held, query.bid());
+            long fenceTime = fence != null ? fence : Math.max(now() - 1, invalidatedAt(key.text()));
+            if (query.purpose() != Purpose.LOOK) {
+                fences.put(key.text(), fenceTime);
+            }
+            return new Snapshot(
+                    now(),
+                    invalidatedAt(key.text()),
+                    markedAt(key.text()),
+                    fenceTime,
+                    sharded ? 0 : log.end(),
+                    stamp,
+                    entry,
+                    holder,
+                    held == null ? "" : held.token());
+        }
+
+        private Recorded changeAll(Kind kind, String tag) {
+            world.trace("Redis records that %s is %s", tag == null ? "all" : tag, kind);
+            long previous = log.tags.values().stream()
+                    .reduce(kind == Kind.MARKED ? log.markedAt : log.invalidatedAt, Math::max);
+            long at = Math.max(now(), previous + 2);
+            switch (kind) {
+                case INVALIDATED -> log.invalidatedAt = at;
+                case MARKED -> log.markedAt = at;
+                default -> log.tags.put(tag, at);
+            }
+            return logged(new Recorded(at, previous, false, null), kind, tag);
         }
 
         private Recorded change(Kind kind, String key, boolean storing) {

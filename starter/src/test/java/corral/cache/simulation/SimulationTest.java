@@ -29,7 +29,7 @@ import org.slf4j.LoggerFactory;
 class SimulationTest {
 
     private static final Duration RUN = Duration.ofSeconds(40);
-    private static final List<String> KEYS = List.of("hot", "hot", "hot", "hot", "hot", "rare");
+    private static final List<String> KEYS = List.of("hot", "hot", "hot", "hot", "hot", "rare", "brief");
 
     private enum Loader {
         /** It may fail or run to its deadline, on processes that pause and run short of threads. Lives are short. */
@@ -73,6 +73,7 @@ class SimulationTest {
                 "FAILED",
                 "FAILED_ELSEWHERE",
                 "BUSY",
+                "a value with its own TTL",
                 "a write: LEASE_LOST");
     }
 
@@ -87,6 +88,8 @@ class SimulationTest {
                 "an answer without Redis",
                 "a failover",
                 "lost fences",
+                "the eviction of a tag",
+                "a load of 2 keys",
                 "a final read");
     }
 
@@ -101,6 +104,8 @@ class SimulationTest {
                 "a load that threw",
                 "a committed write",
                 "a rollback",
+                "a batch that loaded a part",
+                "an async batch",
                 "a lease that was taken over",
                 "a put that was stored",
                 "a put that only evicted");
@@ -210,6 +215,8 @@ class SimulationTest {
                 node.pause(world.upTo(Duration.ofSeconds(world.chance(0.2) ? 10 : 1)));
             } else if (die < 99 && !healthy) {
                 sourceDownUntil = world.now().plus(world.upTo(Duration.ofSeconds(12)));
+            } else if (die < 220) {
+                node.readAll(List.of(key, world.oneOf(KEYS), world.chance(0.5) ? "rare" : "brief"), healthy);
             } else {
                 node.read(key, this::checkAnswered);
             }

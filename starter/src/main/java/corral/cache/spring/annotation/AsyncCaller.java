@@ -3,8 +3,8 @@ package corral.cache.spring.annotation;
 import corral.cache.Result;
 import corral.cache.internal.Caller;
 import corral.cache.internal.Claim;
+import corral.cache.internal.Lifetime;
 import corral.cache.internal.Workers;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
@@ -20,9 +20,6 @@ import reactor.util.context.ContextView;
  */
 final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
 
-    /** What was on the thread that called the method, which need not be the one that subscribes. */
-    private record Origin(Workers.Context context, @Nullable Claim<?> enclosingLoad) {}
-
     private final AsyncType type;
     private final FluxSink<Object> subscriber;
     private final @Nullable Claim<?> enclosingLoad;
@@ -30,16 +27,17 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
     private volatile boolean streamed;
     private volatile @Nullable Throwable ownFailure;
 
-    private AsyncCaller(CacheableCall call, AsyncType type, FluxSink<Object> subscriber, @Nullable Claim<?> onThread) {
+    private AsyncCaller(
+            CacheableCall call, AsyncType type, FluxSink<Object> subscriber, @Nullable Claim<?> enclosingLoad) {
         super(call);
         this.type = type;
         this.subscriber = subscriber;
-        this.enclosingLoad = subscriber.contextView().getOrDefault(Claim.class, onThread);
+        this.enclosingLoad = enclosingLoad;
     }
 
     /** Nothing happens before a subscription, nor before the call's early evictions are made. */
     static Object get(CacheableCall call, AsyncType type, AsyncWrites writes) {
-        Origin origin = new Origin(call.cache().engine.workers().captureContext(), Claim.running());
+        Origin origin = Origin.here(call.cache());
         return type.fromFlux(
                 writes.done().thenMany(Flux.deferContextual(context -> answer(call, type, context, origin))));
     }
@@ -51,10 +49,7 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
             return Flux.fromIterable(type.elementsOf(ValueType.valueIn(hit.value())));
         }
         if (reactive != null) {
-            call.cache()
-                    .warn(
-                            "What {} loads inside a reactive transaction is not cached, because it may not be committed.",
-                            call.name());
+            ReactiveTransaction.warnNotCached(call.cache(), call.name());
             return run(call, type);
         }
         Transaction transaction = call.cache().transactions.current();
@@ -73,21 +68,19 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
     private static void read(CacheableCall call, AsyncType type, FluxSink<Object> subscriber, Origin origin) {
         Workers workers = call.cache().engine.workers();
         Workers.Context context = origin.context();
-        Claim<?> enclosing = origin.enclosingLoad() == null ? Claim.running() : origin.enclosingLoad();
+        Claim<?> enclosing = origin.enclosingLoadIn(subscriber.contextView());
         CompletableFuture<CacheableCall> narrowed = call.keys().size() == 1
                 ? CompletableFuture.completedFuture(call)
                 : workers.later(context, () -> call.narrowed(key -> true));
         var unused = narrowed.thenCompose(chosen -> new AsyncCaller(chosen, type, subscriber, enclosing).read(context))
                 .exceptionally(wrapped -> {
-                    Throwable cause = Objects.requireNonNullElse(wrapped.getCause(), wrapped);
-                    subscriber.error(cause instanceof ThrowableWrapper own ? own.getOriginal() : cause);
+                    subscriber.error(AsyncType.ownFailureIn(wrapped));
                     return null;
                 });
     }
 
     private static Flux<Object> run(CacheableCall call, AsyncType type) {
-        return Flux.defer(() -> type.toFlux(call.method().get()))
-                .onErrorMap(ThrowableWrapper.class, ThrowableWrapper::getOriginal);
+        return type.run(call.method());
     }
 
     private CompletableFuture<Void> read(Workers.Context context) {
@@ -119,16 +112,8 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
     }
 
     @Override
-    void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
-        if (hadCallersPrefix && filled.hasSameArguments()) {
-            claim.complete(value);
-            return;
-        }
-        call.cache()
-                .warn(
-                        "A result of {} is not kept, because the method ran with another key or key prefix than its caller had.",
-                        call.name());
-        claim.discard();
+    void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value, Lifetime lifetime) {
+        keepIf(hadCallersPrefix && filled.hasSameArguments(), claim, value, lifetime);
     }
 
     @Override

@@ -3,7 +3,9 @@ package corral.cache.spring.annotation;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
@@ -25,6 +27,17 @@ record AsyncType(ReactiveAdapter adapter) {
 
     Flux<Object> toFlux(@Nullable Object result) {
         return result == null ? Flux.empty() : Flux.from(adapter.toPublisher(result));
+    }
+
+    /** @param method throws only {@code ThrowableWrapper} */
+    Flux<Object> run(Supplier<@Nullable Object> method) {
+        return Flux.defer(() -> toFlux(method.get())).onErrorMap(ThrowableWrapper.class, ThrowableWrapper::getOriginal);
+    }
+
+    /** What a subscriber is to get, out of the failure of one of the engine's futures. */
+    static Throwable ownFailureIn(Throwable wrapped) {
+        Throwable cause = Objects.requireNonNullElse(wrapped.getCause(), wrapped);
+        return cause instanceof ThrowableWrapper own ? own.getOriginal() : cause;
     }
 
     Object fromFlux(Flux<Object> elements) {

@@ -2,6 +2,7 @@ package corral.cache.spring.annotation;
 
 import corral.cache.internal.Workers;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
@@ -21,19 +22,24 @@ final class AsyncWrites {
     private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
     private boolean inTransaction;
 
-    /** @param asOf when the method was called */
-    synchronized void add(Write write, @Nullable Duration asOf) {
+    /**
+     * @param writes at least one. They travel together.
+     * @param asOf when the method was called
+     */
+    synchronized void add(List<Write> writes, @Nullable Duration asOf) {
         toRepeat = Objects.requireNonNullElseGet(toRepeat, PendingWrites::new);
-        toRepeat.add(write.asEviction());
+        List<Write> evictions = writes.stream().map(Write::asEviction).toList();
+        evictions.forEach(toRepeat::add);
         // A reactive transaction has not committed its value yet.
-        Write allowed = inTransaction ? write.asEviction() : write;
-        Workers workers = write.cache().workers();
+        List<Write> allowed = inTransaction ? evictions : writes;
+        Workers workers = writes.get(0).cache().workers();
         Workers.Context context = workers.captureContext();
         // A write is made although the one before it has failed, and the call then ends with that failure.
         CompletableFuture<?> before = last;
         last = before.handle((any, anyFailure) -> true)
-                .thenCompose(any -> workers.startLater(context, () -> allowed.send(asOf)))
-                .thenAccept(allowed::report)
+                .thenCompose(any -> workers.startLater(
+                        context, () -> SentWrites.of(allowed, asOf).whenDone()))
+                .thenAccept(SentWrites::await)
                 .thenCompose(any -> before);
     }
 
@@ -49,7 +55,10 @@ final class AsyncWrites {
             if (transaction != null) {
                 enterTransaction();
                 var mayBlock = Schedulers.boundedElastic();
-                transaction.afterCompletion(Mono.fromFuture(() -> repeat().whenDone(mayBlock::schedule), true)
+                transaction.afterCompletion(Mono.fromFuture(
+                                () -> repeat().whenDone()
+                                        .thenAcceptAsync(SentWrites::awaitAfterTransaction, mayBlock::schedule),
+                                true)
                         .subscribeOn(mayBlock)
                         .then());
             }

@@ -3,6 +3,7 @@ package corral.cache.spring.annotation;
 import corral.cache.codec.Keys;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
+import corral.cache.internal.Lifetime;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +34,11 @@ record CacheKey(
     }
 
     boolean accepts(@Nullable Object value) {
-        return (operation == null || operation.accepts(value)) && cache.accepts(given, value);
+        return (operation == null || operation.accepts(value)) && cache.accepts(value);
+    }
+
+    Lifetime lifetimeOf(@Nullable Object value) {
+        return cache.lifetimeOf(given, value, operation == null ? Lifetime.USUAL : operation.lifetimeOf(value));
     }
 
     /** False if the prefix names the caller's tenant, and nothing has brought that tenant to this thread. */

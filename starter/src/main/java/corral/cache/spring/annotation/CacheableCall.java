@@ -5,6 +5,7 @@ import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import org.springframework.cache.Cache.ValueWrapper;
 
 /**
  * A call that is to be answered from the cache if it can be: a {@code @Cacheable} method's, or a {@code Cache.get} with
@@ -19,7 +20,7 @@ record CacheableCall(
         Object name,
         ValueType valueType,
         Supplier<@Nullable Object> method,
-        BackgroundCaller.@Nullable Invocation repeat) {
+        @Nullable Repetition repeat) {
 
     static CacheableCall ofLoader(CacheKey key, Supplier<@Nullable Object> loader) {
         return new CacheableCall(List.of(key), "a loader", ValueType.ANY, loader, null);
@@ -35,6 +36,18 @@ record CacheableCall(
     Result<Object> plainHit() {
         Result<Object> hit = cache().plainHit(keys.get(0).key());
         return hit != null && valueType.fits(hit.value()) ? hit : null;
+    }
+
+    /** What the transaction has itself put or loaded under one of the keys. */
+    @Nullable
+    ValueWrapper findIn(@Nullable Transaction transaction) {
+        for (CacheKey key : keys) {
+            ValueWrapper own = transaction == null ? null : transaction.find(key.cache(), key.key());
+            if (own != null && valueType.fits(own.get())) {
+                return own;
+            }
+        }
+        return null;
     }
 
     /** As in Spring, the first of several keys that has a value answers alone. If none has, a load fills them all. */

@@ -1,6 +1,7 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Result;
+import corral.cache.annotation.CacheEntry;
 import corral.cache.internal.Key;
 import corral.cache.internal.Warnings;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
@@ -8,6 +9,7 @@ import java.lang.reflect.Method;
 import java.lang.reflect.Type;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.support.AopUtils;
 import org.springframework.cache.Cache;
@@ -18,6 +20,7 @@ import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.ResolvableType;
+import org.springframework.util.ClassUtils;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -36,6 +39,12 @@ final class CachedMethod {
     final @Nullable AsyncType async;
 
     final ValueType valueType;
+    /** Null if it has none of Corral's own annotations. */
+    final @Nullable CorralAnnotations corrals;
+
+    /** Null if it has no {@code @CacheEntry}. */
+    final @Nullable EntryExpressions entry;
+
     final Warnings warnings = new Warnings();
     private final Type resultType;
     private final boolean optional;
@@ -43,7 +52,19 @@ final class CachedMethod {
     private volatile boolean shortcutSought;
     private volatile @Nullable Shortcut shortcut;
 
-    CachedMethod(Method method, Class<?> targetClass) {
+    CachedMethod(
+            Method method,
+            Class<?> targetClass,
+            @Nullable CorralAnnotations corrals,
+            UnaryOperator<String> placeholders) {
+        this.corrals = corrals;
+        CacheEntry annotation = corrals == null ? null : corrals.entry;
+        this.entry = annotation == null
+                ? null
+                : new EntryExpressions(
+                        ClassUtils.getQualifiedMethodName(method),
+                        placeholders.apply(annotation.ttl()),
+                        annotation.tags());
         this.method = method;
         this.targetClass = targetClass;
         this.optional = method.getReturnType() == Optional.class;

@@ -3,35 +3,41 @@ package corral.cache.spring.annotation;
 import corral.cache.Result;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Caller;
+import corral.cache.internal.Claim;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Key;
+import corral.cache.internal.Lifetime;
 import corral.cache.internal.Workers;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.springframework.cache.Cache;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
+import org.springframework.data.redis.cache.RedisCache;
 
 /**
  * Spring's view of a cache, for {@code @CachePut}, {@code @CacheEvict} and code that asks the manager. Inside a
- * transaction a write is seen by that transaction at once, and by everyone else when it ends.
- *
- * @param call the annotated call that uses it, if one does
+ * transaction a write is seen by that transaction at once, and by everyone else when it ends. It is a RedisCache because
+ * hosts cast to that for {@link #clear(String)}.
  */
-record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements Cache {
+final class CorralCache extends RedisCache {
 
     /** A {@link #putIfAbsent} is a read whose loader returns the given value. */
     private static final class Contender implements Caller.Blocking<Object> {
         private final Transactions transactions;
         private final @Nullable Object value;
+        private final Lifetime lifetime;
         private boolean won;
 
-        Contender(Transactions transactions, @Nullable Object value) {
+        Contender(Transactions transactions, @Nullable Object value, Lifetime lifetime) {
+            this.lifetime = lifetime;
             this.transactions = transactions;
             this.value = value;
         }
@@ -40,6 +46,11 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
         public @Nullable Object load(String key) {
             won = true;
             return value;
+        }
+
+        @Override
+        public void loaded(Claim<Object> claim, @Nullable Object same) {
+            claim.complete(same, lifetime);
         }
 
         @Override
@@ -64,14 +75,23 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
         }
     }
 
-    @Override
-    public String getName() {
-        return named.name();
+    /** Where a pattern of Redis stops being plain text. */
+    private static final Pattern WILDCARD = Pattern.compile("[*?\\[\\\\]");
+
+    private final NamedCache named;
+    private final @Nullable InterceptedCall call;
+    private final Writer writer;
+
+    /** @param call the annotated call that uses it, if one does */
+    CorralCache(NamedCache named, @Nullable InterceptedCall call) {
+        super(named.name(), named.writer, named.rules.getCacheConfiguration());
+        this.named = named;
+        this.call = call;
+        this.writer = new Writer(named.transactions, named.errors, call);
     }
 
-    @Override
-    public Object getNativeCache() {
-        return named.engine;
+    NamedCache named() {
+        return named;
     }
 
     @Override
@@ -120,7 +140,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
     }
 
     @Override
-    public @Nullable CompletableFuture<?> retrieve(Object given) {
+    public CompletableFuture<@Nullable ValueWrapper> retrieve(Object given) {
         Key key = named.keyOf(given);
         if (key == null || named.transactions.hasChanged(named.engine, key)) {
             return CompletableFuture.completedFuture(get(given));
@@ -151,11 +171,20 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
         if (key != null && call != null && !call.isFirstPut(named, key.text())) {
             return;
         }
-        Encoded encoded = key != null && named.accepts(given, value)
-                ? named.encode(valueType().toCache(value))
-                : null;
+        Encoded encoded = null;
+        try {
+            if (key != null && named.accepts(value)) {
+                Lifetime lifetime =
+                        named.lifetimeOf(given, value, call == null ? Lifetime.USUAL : call.lifetimeOf(value));
+                encoded = named.encode(valueType().toCache(value), lifetime);
+            }
+        } finally {
+            // Also if the host's expression or function has thrown, because the method may have changed the data.
+            if (encoded == null) {
+                writer.write(List.of(eviction));
+            }
+        }
         if (key == null || encoded == null) {
-            write(eviction);
             return;
         }
         Duration now = named.engine.delayedWrites().trackChanges(key);
@@ -164,9 +193,9 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
         BooleanSupplier isUnchanged = transaction == null ? () -> true : named.unchangedCheck(value);
         Write.Kind kind = transaction == null ? Write.Kind.CHANGE : transaction.kindOfPut(named.engine, key);
         // A read-only transaction has changed nothing, so no other key's entry is out of date.
-        boolean clears = eviction.clears() && kind != Write.Kind.FILL;
-        Write.Put put = new Write.Put(encoded, clears ? Write.Kind.CHANGE : kind, madeAt, isUnchanged);
-        write(new Write(named.engine, key, put, clears, eviction.ifUnrecorded()));
+        String clears = kind == Write.Kind.FILL ? null : eviction.clears();
+        Write.Put put = new Write.Put(encoded, clears == null ? kind : Write.Kind.CHANGE, madeAt, isUnchanged);
+        writer.write(List.of(new Write(named.engine, key, put, clears, false, eviction.ifUnrecorded())));
     }
 
     /**
@@ -177,7 +206,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
     public @Nullable ValueWrapper putIfAbsent(Object given, @Nullable Object value) {
         ValueWrapper present = get(given);
         Key key = named.keyOf(given);
-        if (present != null || key == null || !named.accepts(given, value)) {
+        if (present != null || key == null || !named.accepts(value)) {
             return present;
         }
         Transaction transaction = named.transactions.current();
@@ -186,7 +215,7 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
             put(given, value);
             return null;
         }
-        Contender contender = new Contender(named.transactions, value);
+        Contender contender = new Contender(named.transactions, value, named.lifetimeOf(given, value, Lifetime.USUAL));
         Object kept;
         try {
             kept = named.engine.read(key, contender).value();
@@ -195,57 +224,59 @@ record CorralCache(NamedCache named, @Nullable InterceptedCall call) implements 
             return null;
         }
         if (contender.won && transaction != null) {
-            transaction.onRollback(Write.eviction(named.engine, key));
+            transaction.onRollback(Write.eviction(named.engine, key, null));
         }
         return contender.won ? null : new SimpleValueWrapper(ValueType.valueIn(kept));
     }
 
     @Override
     public void evict(Object given) {
-        write(evictionOf(given));
+        writer.write(List.of(evictionOf(given)));
     }
 
     @Override
     public boolean evictIfPresent(Object given) {
-        return writeAtOnce(evictionOf(given));
+        writer.writeAtOnce(List.of(evictionOf(given)));
+        return false;
     }
 
+    /** As in Spring, it reaches only the keys under the prefix that the host gives this thread. */
     @Override
     public void clear() {
-        write(clearing());
+        clear("*");
+    }
+
+    /** A pattern is cut off at its first wildcard, so one that is more than a prefix evicts more than it matches. */
+    @Override
+    public void clear(String pattern) {
+        Matcher wildcard = WILDCARD.matcher(pattern);
+        writer.write(List.of(wildcard.find() ? clearing(pattern.substring(0, wildcard.start())) : evictionOf(pattern)));
     }
 
     @Override
     public boolean invalidate() {
-        return writeAtOnce(clearing());
-    }
-
-    private Write evictionOf(Object given) {
-        return named.evictionOf(given).reportingTo(named.errors.ofEviction(this, given));
-    }
-
-    private Write clearing() {
-        return Write.clear(named.engine).reportingTo(named.errors.ofClear(this));
-    }
-
-    /** Spring asks for these to take effect at once. In a transaction, they are made again at the end. */
-    private boolean writeAtOnce(Write eviction) {
-        if (named.transactions.current() != null) {
-            (call == null ? eviction : eviction.reportingTo(named.errors::throwForInterceptor)).apply(null);
-        }
-        write(eviction);
+        writer.writeAtOnce(List.of(clearing("")));
         return false;
     }
 
-    private void write(Write write) {
-        Transaction transaction = named.transactions.current();
-        if (transaction != null) {
-            transaction.write(write);
-        } else if (call != null) {
-            call.write(call.isAsync() ? write : write.reportingTo(named.errors::throwForInterceptor));
-        } else {
-            write.apply(null);
+    void clearEveryPrefix() {
+        writer.write(List.of(clearingFrom("")));
+    }
+
+    Write evictionOf(Object given) {
+        return named.evictionOf(given).reportingTo(named.errors.ofEviction(this, given));
+    }
+
+    private Write clearing(String start) {
+        try {
+            return clearingFrom(named.rules.computedPrefix() + start);
+        } catch (RuntimeException needsATenant) {
+            return clearingFrom("");
         }
+    }
+
+    private Write clearingFrom(String prefix) {
+        return Write.eviction(named.engine, null, prefix).reportingTo(named.errors.ofClear(this));
     }
 
     private @Nullable ValueWrapper ifFitting(@Nullable ValueWrapper found) {

@@ -1,9 +1,12 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Result;
+import corral.cache.internal.Engine;
+import corral.cache.internal.Lifetime;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -14,18 +17,23 @@ import org.aopalliance.intercept.MethodInvocation;
 import org.jspecify.annotations.Nullable;
 import org.springframework.aop.ProxyMethodInvocation;
 import org.springframework.aop.framework.AopProxyUtils;
-import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.config.ConfigurableBeanFactory;
 import org.springframework.cache.Cache;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.interceptor.CacheAspectSupport;
+import org.springframework.cache.interceptor.CacheEvictOperation;
 import org.springframework.cache.interceptor.CacheInterceptor;
 import org.springframework.cache.interceptor.CacheOperation;
+import org.springframework.cache.interceptor.CacheOperationInvocationContext;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
+import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CachePutOperation;
+import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
 import org.springframework.cache.interceptor.SimpleCacheResolver;
 import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.MethodClassKey;
+import org.springframework.util.ObjectUtils;
 import org.springframework.util.function.SingletonSupplier;
 
 /**
@@ -34,18 +42,27 @@ import org.springframework.util.function.SingletonSupplier;
  * <p>Spring serves {@code @Cacheable} with a get and later a put, and no cache can keep a herd out of the gap between
  * them. So Spring is told that the condition of each {@code @Cacheable} has failed. It carries out the other
  * annotations as usual and asks for the method to be run, and that request is answered by a {@link SyncCaller} or an
- * {@link AsyncCaller}. Conditions,
- * keys, {@code unless} and the choice of caches are still all worked out by Spring.
+ * {@link AsyncCaller}. Conditions, keys, {@code unless} and the choice of caches are still all worked out by Spring.
+ * For Corral's own annotations, see {@link CorralAnnotations}.
  */
 @SuppressWarnings("serial")
 final class CorralCacheInterceptor extends CacheInterceptor {
 
     private final Map<MethodClassKey, CachedMethod> methods = new ConcurrentHashMap<>();
     private final Supplier<Transactions> transactions;
+    private final CorralOperationSource source;
+    private final ConfigurableBeanFactory beans;
+    private final Supplier<List<Engine<?>>> tagSenders;
 
-    CorralCacheInterceptor(CacheInterceptor original, BeanFactory beans) {
+    /** @param tagSenders see {@link Caches#tagSenders} */
+    CorralCacheInterceptor(
+            CacheInterceptor original, ConfigurableBeanFactory beans, Supplier<List<Engine<?>>> tagSenders) {
+        CacheOperationSource given = Objects.requireNonNull(original.getCacheOperationSource());
+        this.source = given instanceof CorralOperationSource ours ? ours : new CorralOperationSource(given);
+        this.beans = beans;
+        this.tagSenders = tagSenders;
         configure(original::getErrorHandler, original::getKeyGenerator, original::getCacheResolver, null);
-        setCacheOperationSource(original.getCacheOperationSource());
+        setCacheOperationSource(source.forCorral());
         setBeanFactory(beans);
         // Advice is made before ordinary beans may be.
         this.transactions = SingletonSupplier.of(() -> beans.getBean(Transactions.class))::obtain;
@@ -85,13 +102,29 @@ final class CorralCacheInterceptor extends CacheInterceptor {
         InterceptedCall call = (InterceptedCall) target;
         Operation context = new Operation(getCacheOperationMetadata(operation, method, targetClass), args, call);
         call.add(context);
+        context.noteEvictedIds();
         return context;
+    }
+
+    /** The eviction of a tag names no cache, which Spring would refuse. */
+    @Override
+    protected Collection<? extends Cache> getCaches(
+            CacheOperationInvocationContext<CacheOperation> context, CacheResolver resolver) {
+        return CorralAnnotations.evictsTags(context.getOperation()) ? List.of() : super.getCaches(context, resolver);
     }
 
     private CachedMethod cachedMethod(Method method, Class<?> targetClass) {
         MethodClassKey key = new MethodClassKey(method, targetClass);
         CachedMethod known = methods.get(key);
-        return known != null ? known : methods.computeIfAbsent(key, absent -> new CachedMethod(method, targetClass));
+        return known != null
+                ? known
+                : methods.computeIfAbsent(
+                        key,
+                        absent -> new CachedMethod(
+                                method,
+                                targetClass,
+                                source.annotationsOn(method, targetClass),
+                                text -> String.valueOf(beans.resolveEmbeddedValue(text))));
     }
 
     /** One annotation of one call. It opens up what Spring can say about it. */
@@ -100,6 +133,12 @@ final class CorralCacheInterceptor extends CacheInterceptor {
         private final CacheOperationMetadata metadata;
         private final @Nullable Object[] givenArgs;
         private final InterceptedCall call;
+
+        /** What Spring tested the condition with: the method's result, or its own sign that there is none yet. */
+        private @Nullable Object result;
+
+        /** For a {@code @CacheEvictEach}. They are taken before the method runs, because it may empty the collection. */
+        private List<@Nullable Object> evictedIds = List.of();
 
         private Operation(CacheOperationMetadata metadata, @Nullable Object[] args, InterceptedCall call) {
             super(metadata, args, call.target());
@@ -110,12 +149,70 @@ final class CorralCacheInterceptor extends CacheInterceptor {
 
         @Override
         protected boolean isConditionPassing(@Nullable Object result) {
+            this.result = result;
             return !(isCacheable() && call.readsThroughEngine()) && super.isConditionPassing(result);
         }
 
         @Override
         protected Collection<? extends Cache> getCaches() {
-            return call.use(super.getCaches());
+            IdsParameter parameter = evictedParameter();
+            if (parameter != null) {
+                List<Object> keys =
+                        evictedIds.stream().map(id -> keyOf(parameter, id)).toList();
+                return caches().stream()
+                        .map(cache -> ManyEvictions.ofKeys(cache, keys, call))
+                        .toList();
+            } else if (CorralAnnotations.evictsTags(getOperation())) {
+                Writer writer = new Writer(
+                        transactions(), new ErrorHandling(CorralCacheInterceptor.this::getErrorHandler), call);
+                return List.of(ManyEvictions.ofTags(
+                        () -> generateKey(ObjectUtils.unwrapOptional(result)),
+                        tagSenders.get(),
+                        writer,
+                        call.method()));
+            }
+            return call.use(caches(), !(getOperation() instanceof CacheEvictOperation));
+        }
+
+        /** The same annotation for one id of a batch, or for whatever other arguments. */
+        Operation with(@Nullable Object[] arguments) {
+            return new Operation(metadata, arguments, call);
+        }
+
+        /** The key of one id of a batch. */
+        Object keyOf(IdsParameter parameter, @Nullable Object id) {
+            @Nullable Object[] arguments = parameter.with(givenArgs, id);
+            return getOperation().getKey().isEmpty() && !getMethod().isVarArgs() && usesDefaults()
+                    ? getKeyGenerator().generate(getTarget(), getMethod(), arguments)
+                    : with(arguments).key();
+        }
+
+        /** Has Spring evaluate an expression, with all that a key's expression may read. */
+        @Nullable
+        Object evaluate(String expression, @Nullable Object value) {
+            CacheableOperation.Builder asKey =
+                    CorralOperationSource.like(getOperation(), new CacheableOperation.Builder());
+            asKey.setKey(expression);
+            CacheOperationMetadata known = getCacheOperationMetadata(asKey.build(), getMethod(), call.getTargetClass());
+            return new Operation(known, givenArgs, call).generateKey(value);
+        }
+
+        /** What the method's {@code @CacheEntry} gives a value. */
+        Lifetime lifetimeOf(@Nullable Object value) {
+            EntryExpressions entry = call.method().entry;
+            return entry == null ? Lifetime.USUAL : entry.lifetimeOf(this, value);
+        }
+
+        private void noteEvictedIds() {
+            IdsParameter parameter = evictedParameter();
+            List<@Nullable Object> ids = parameter == null ? null : parameter.idsIn(givenArgs);
+            evictedIds = ids == null ? evictedIds : ids;
+        }
+
+        /** Null unless this is a {@code @CacheEvictEach}. */
+        private @Nullable IdsParameter evictedParameter() {
+            CorralAnnotations corrals = call.method().corrals;
+            return corrals == null || corrals.evictEach.isEmpty() ? null : corrals.evictEach.get(getOperation());
         }
 
         Collection<? extends Cache> caches() {
@@ -123,7 +220,7 @@ final class CorralCacheInterceptor extends CacheInterceptor {
         }
 
         boolean isCacheable() {
-            return getOperation() instanceof CacheableOperation;
+            return getOperation().getClass() == CacheableOperation.class;
         }
 
         boolean applies() {

@@ -20,26 +20,23 @@ import org.springframework.data.redis.cache.RedisCacheManager;
  */
 class CorralCacheManager extends RedisCacheManager {
 
-    /** A name that has no settings of its own. */
-    private static final String ANY_OTHER_NAME = "any-other-cache";
-
     private final List<String> initialNames;
     private final Function<String, NamedCache> make;
     private final Function<String, Cache> standIn;
-    private final Consumer<String> follow;
+    private final Consumer<Stream<String>> follow;
     private final Map<String, Cache> caches = new ConcurrentHashMap<>();
     private final Warnings warnings = new Warnings();
 
     /**
      * @param standIn is used for a name whose cache cannot be made
-     * @param follow has this instance follow the changes of the group that a name would be in
+     * @param follow has this instance follow the changes of these caches' groups, and of any other that a cache may be in
      */
     CorralCacheManager(
             SpringRules defaults,
             List<String> initialNames,
             Function<String, NamedCache> make,
             Function<String, Cache> standIn,
-            Consumer<String> follow) {
+            Consumer<Stream<String>> follow) {
         super(defaults.getNativeCache(), defaults.getCacheConfiguration());
         this.initialNames = initialNames;
         this.make = make;
@@ -47,12 +44,8 @@ class CorralCacheManager extends RedisCacheManager {
         this.follow = follow;
     }
 
-    /** Joins the groups of the caches that the host has named, and the one that any other will be in. */
     void followChanges() {
-        Stream.concat(
-                        initialNames.stream().filter(name -> getCache(name) instanceof CorralCache),
-                        Stream.of(ANY_OTHER_NAME))
-                .forEach(follow);
+        follow.accept(initialNames.stream().filter(name -> getCache(name) instanceof CorralCache));
     }
 
     @Override
@@ -84,17 +77,20 @@ class CorralCacheManager extends RedisCacheManager {
     public Map<String, @Nullable RedisCacheConfiguration> getCacheConfigurations() {
         Map<String, @Nullable RedisCacheConfiguration> all = new HashMap<>();
         for (String name : getCacheNames()) {
-            all.put(
-                    name,
-                    getCache(name) instanceof CorralCache ours
-                            ? ours.named().rules.getCacheConfiguration()
-                            : null);
+            all.put(name, getCache(name) instanceof CorralCache ours ? ours.getCacheConfiguration() : null);
         }
         return all;
     }
 
     @Override
     public void resetCaches() {
-        getCacheNames().forEach(name -> getCache(name).clear());
+        for (String name : getCacheNames()) {
+            Cache cache = getCache(name);
+            if (cache instanceof CorralCache ours) {
+                ours.clearEveryPrefix();
+            } else {
+                cache.clear();
+            }
+        }
     }
 }

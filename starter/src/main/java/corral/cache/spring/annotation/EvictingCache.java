@@ -3,6 +3,7 @@ package corral.cache.spring.annotation;
 import corral.cache.codec.Keys;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.support.NoOpCache;
 
@@ -75,8 +76,8 @@ final class EvictingCache extends NoOpCache {
         if (engine == null) {
             return;
         }
-        Write eviction = (key == null ? Write.clear(engine) : Write.eviction(engine, key)).reportingTo(ifUnrecorded);
-        eviction.apply(null);
+        Write eviction = Write.eviction(engine, key, key == null ? "" : null).reportingTo(ifUnrecorded);
+        SentWrites.of(List.of(eviction), null).await();
         Transaction transaction = transactions.current();
         if (transaction != null) {
             transaction.write(eviction);

@@ -1,5 +1,6 @@
 package corral.cache.spring.annotation;
 
+import corral.cache.internal.Lifetime;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,6 +46,10 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         this.writes = method.async == null ? null : new AsyncWrites();
     }
 
+    CachedMethod method() {
+        return method;
+    }
+
     Object target() {
         return target;
     }
@@ -67,21 +72,29 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         return readsThroughEngine;
     }
 
-    /** The caches as Spring is to use them, each knowing that its writes come from this call. */
-    Collection<? extends Cache> use(Collection<? extends Cache> caches) {
-        return caches.stream()
-                .map(cache -> cache instanceof CorralCache ours ? new CorralCache(ours.named(), this) : cache)
-                .toList();
+    /**
+     * The caches as Spring is to use them, each knowing that its writes come from this call.
+     *
+     * @param toStore whether Spring is to read or fill them, as opposed to evicting from them
+     */
+    Collection<? extends Cache> use(Collection<? extends Cache> caches, boolean toStore) {
+        return caches.stream().map(cache -> use(cache, toStore)).toList();
     }
 
-    /** Makes a write that is not in a transaction: at once, or before this call's future or publisher ends. */
-    void write(Write write) {
-        Write allowed = asOf == null ? write.asEviction() : write;
+    /** Makes writes that are not in a transaction: at once, or before this call's future or publisher ends. */
+    void write(List<Write> asked) {
+        List<Write> allowed =
+                asOf == null ? asked.stream().map(Write::asEviction).toList() : asked;
         if (writes == null) {
-            allowed.apply(asOf);
+            SentWrites.of(allowed, asOf).await();
         } else {
             writes.add(allowed, asOf);
         }
+    }
+
+    /** What the method's {@code @CacheEntry} gives a value that Spring puts. */
+    Lifetime lifetimeOf(@Nullable Object value) {
+        return operations.get(0).lifetimeOf(value);
     }
 
     /** Two annotations may put the result in one entry. The second put would see the first as someone else's, and evict. */
@@ -103,6 +116,12 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
 
     @Override
     public @Nullable Object invoke() {
+        BatchCall batch = batch();
+        if (batch != null) {
+            return method.async == null
+                    ? batch.get()
+                    : AsyncBatch.get(batch, method.async, Objects.requireNonNull(writes));
+        }
         List<CacheKey> keys = Boolean.TRUE.equals(readsThroughEngine) ? keys() : List.of();
         if (keys.isEmpty()) {
             asOf = interceptor.transactions().dataAsOf();
@@ -110,7 +129,7 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
             return proceed();
         }
         method.findShortcut(operations, keys.get(0).cache());
-        var repeat = new BackgroundCaller.Invocation(interceptor, method, invocation);
+        var repeat = new Repetition(interceptor, method, invocation);
         AsyncType async = method.async;
         if (async != null) {
             CacheableCall call = new CacheableCall(keys, method, method.valueType, this::proceed, repeat);
@@ -139,6 +158,48 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         puts.clear();
     }
 
+    private Cache use(Cache cache, boolean toStore) {
+        if (cache instanceof CorralCache ours) {
+            return new CorralCache(ours.named(), this);
+        } else if (!toStore || method.entry == null) {
+            return cache;
+        }
+        warnNotCached(cache);
+        return new UnfilledCache(cache);
+    }
+
+    /** Null unless the method has a {@code @CacheableEach} that applies to this call, and can be served. */
+    private @Nullable BatchCall batch() {
+        CorralAnnotations corrals = method.corrals;
+        BatchSignature signature = corrals == null ? null : corrals.batch;
+        if (signature == null) {
+            return null;
+        }
+        Operation each = operations.stream()
+                .filter(operation -> operation.getOperation() instanceof CorralAnnotations.EachOperation)
+                .findAny()
+                .orElseThrow();
+        List<@Nullable Object> ids = signature.ids.idsIn(invocation.getArguments());
+        if (ids == null || !each.applies()) {
+            return null;
+        }
+        Cache cache = each.caches().iterator().next();
+        if (!(cache instanceof CorralCache ours) || each.caches().size() > 1) {
+            warnNotCached(cache);
+            return null;
+        }
+        return BatchCall.of(
+                ours.named(), each, signature, ids, new Repetition(interceptor, method, invocation), this::proceed);
+    }
+
+    private void warnNotCached(Cache cache) {
+        method.warnings.once(
+                "{} is not cached. Corral's own annotations need one cache of Corral's, and its cache '{}' is a {}.",
+                method,
+                cache.getName(),
+                cache.getClass().getName());
+    }
+
     private boolean canReadThroughEngine() {
         for (Operation operation : operations) {
             if (operation.mayPut()) {
@@ -147,8 +208,9 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
             if (operation.isCacheable()) {
                 for (Cache cache : operation.caches()) {
                     if (!(cache instanceof CorralCache)) {
-                        return giveUp("its cache '" + cache.getName() + "' is a "
-                                + cache.getClass().getName());
+                        return method.entry == null
+                                && giveUp("its cache '" + cache.getName() + "' is a "
+                                        + cache.getClass().getName());
                     }
                 }
             }
@@ -181,13 +243,18 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         return keys;
     }
 
-    /** Runs the inner advice and the method. An invocation can proceed only once, so a copy of it does. */
     private @Nullable Object proceed() {
+        return proceed(invocation.getArguments().clone());
+    }
+
+    /** Runs the inner advice and the method. An invocation can proceed only once, so a copy of it does. */
+    private @Nullable Object proceed(@Nullable Object[] arguments) {
         try {
-            // An aspect looks for the invocation on its thread, and that may not be the caller's.
-            return method.async == null
-                    ? invocation.invocableClone().proceed()
-                    : ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone());
+            // An aspect looks for the invocation on its thread, and that may not be the caller's, or may have other
+            // arguments.
+            return method.async == null && method.corrals == null
+                    ? invocation.invocableClone(arguments).proceed()
+                    : ExposeInvocationInterceptor.INSTANCE.invoke(invocation.invocableClone(arguments));
         } catch (Throwable thrown) {
             throw new ThrowableWrapper(thrown);
         }

@@ -8,6 +8,7 @@ import corral.cache.spring.HostBeans;
 import corral.cache.spring.HostRedis;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.config.InstantiationAwareBeanPostProcessor;
@@ -71,8 +72,8 @@ final class ManagerSwap implements InstantiationAwareBeanPostProcessor, Priority
                     : caches.forEvictions(cache, host.forCache(cache).properties());
             return new EvictingCache(host.rulesFor(cache), engine, typed != null, transactions, errors);
         };
-        Consumer<String> follow =
-                cache -> caches.joinGroupOf(cache, host.forCache(cache).properties());
+        Consumer<Stream<String>> follow = named -> Stream.concat(named, caches.namesOfEachGroup().stream())
+                .forEach(cache -> caches.joinGroupOf(cache, host.forCache(cache).properties()));
         return new CorralCacheManager(host.defaults(), host.cacheNames(), make, standIn, follow);
     }
 }

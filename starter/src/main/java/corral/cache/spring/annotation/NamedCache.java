@@ -7,6 +7,7 @@ import corral.cache.codec.ObjectCodecs;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
+import corral.cache.internal.Lifetime;
 import java.lang.reflect.Type;
 import java.util.Arrays;
 import java.util.Map;
@@ -15,6 +16,7 @@ import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
 import org.springframework.cache.support.SimpleValueWrapper;
+import org.springframework.data.redis.cache.RedisCacheWriter;
 
 /** One cache's engine, with what the annotations add to it: objects as keys, transactions, and the host's rules. */
 final class NamedCache {
@@ -23,6 +25,7 @@ final class NamedCache {
     final Transactions transactions;
     final SpringRules rules;
     final ErrorHandling errors;
+    final RedisCacheWriter writer;
     private final boolean cachesNulls;
     private final Keys keys;
     private final ObjectCodecs codecs;
@@ -36,6 +39,7 @@ final class NamedCache {
             ErrorHandling errors) {
         this.engine = engine;
         this.errors = errors;
+        this.writer = new StatisticsOnlyWriter(engine);
         this.codecs = codecs;
         this.codec = engine.codec();
         this.transactions = transactions;
@@ -95,7 +99,8 @@ final class NamedCache {
 
     /** What evicts the key and all that equal it. If they cannot all be named, that is a clear. */
     Write evictionOf(Object key) {
-        Keys.Name named = nameOf(rules.computedPrefix(), key);
+        String prefix = rules.computedPrefix();
+        Keys.Name named = nameOf(prefix, key);
         Class<?> part = named == null ? null : named.partThatPrintsUnreliably();
         if (part != null) {
             engine.warnings()
@@ -105,7 +110,8 @@ final class NamedCache {
                             name(),
                             part.getTypeName());
         }
-        return new Write(engine, named == null ? null : named.key(), null, named == null || part != null, () -> {});
+        return Write.eviction(
+                engine, named == null ? null : named.key(), named == null || part != null ? prefix : null);
     }
 
     /** A hit in this instance's memory, unless this thread's transaction has changed the key. It never blocks. */
@@ -128,16 +134,23 @@ final class NamedCache {
         return fits;
     }
 
-    boolean accepts(Object key, @Nullable Object value) {
-        if (rules.wantsShorterLife(key, value, engine.properties().ttl())) {
-            warn(
-                    "Cache '{}' does not keep values to which the TtlFunction gives less than its own ttl of {}. Set"
-                            + " corral.caches.<name>.ttl to the shortest that the function gives.",
-                    name(),
-                    engine.properties().ttl());
-            return false;
-        }
+    boolean accepts(@Nullable Object value) {
         return value != null || cachesNulls;
+    }
+
+    /** @param annotated what {@code @CacheEntry} gives the value. Its TTL comes before any of the host's configuration. */
+    Lifetime lifetimeOf(Object key, @Nullable Object value, Lifetime annotated) {
+        if (annotated.ttl() != null) {
+            return annotated;
+        }
+        Lifetime configured = rules.lifetimeOf(key, value, engine.properties().ttl());
+        if (value == null && engine.properties().negativeTtl() != null) {
+            // Reads must not keep a null for longer than that.
+            return new Lifetime(configured.ttl(), null, annotated.tags());
+        }
+        return annotated.tags().isEmpty()
+                ? configured
+                : new Lifetime(configured.ttl(), configured.idle(), annotated.tags());
     }
 
     boolean isImmutable(@Nullable Object value) {
@@ -146,9 +159,9 @@ final class NamedCache {
 
     /** Returns null if the value cannot be cached. */
     @Nullable
-    Encoded encode(@Nullable Object value) {
+    Encoded encode(@Nullable Object value, Lifetime lifetime) {
         try {
-            return engine.delayedWrites().encode(value);
+            return engine.delayedWrites().encode(value, lifetime);
         } catch (RuntimeException cannotEncode) {
             engine.uncached().value(cannotEncode);
             return null;
@@ -157,9 +170,9 @@ final class NamedCache {
 
     /** Returns null if the bytes no longer make a value. */
     @Nullable
-    ValueWrapper decode(Encoded value) {
+    ValueWrapper decode(byte @Nullable [] bytes) {
         try {
-            return new SimpleValueWrapper(value.decode(codec));
+            return new SimpleValueWrapper(bytes == null ? null : codec.decode(bytes));
         } catch (RuntimeException unreadable) {
             return null;
         }
@@ -168,7 +181,7 @@ final class NamedCache {
     /** For a value on its way to the engine, which refuses one that cannot be copied. */
     Object copyOrSame(Object value) {
         byte[] bytes = isImmutable(value) ? null : tryToEncode(value);
-        ValueWrapper found = bytes == null ? null : decode(new Encoded(bytes));
+        ValueWrapper found = bytes == null ? null : decode(bytes);
         Object copy = found == null ? null : found.get();
         // The host's serializer may read a lone element back as a map, although it can read the whole list.
         return copy == null || (copy instanceof Map && !(value instanceof Map)) ? value : copy;

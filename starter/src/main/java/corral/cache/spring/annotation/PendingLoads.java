@@ -1,9 +1,11 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.internal.Claim;
+import corral.cache.internal.Claims;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -84,11 +86,14 @@ final class PendingLoads {
 
     /** After the commit. What was loaded beside a write to its key may be a state that was never committed. */
     void publish(PendingWrites writes) {
+        Map<Engine<?>, List<Claim<Object>>> unchanged = new LinkedHashMap<>();
         loads.forEach((key, load) -> {
             if (writes.covers(key.cache(), load.key())) {
                 load.claim().discard();
             } else if (load.isUnchanged().getAsBoolean()) {
-                load.claim().publish();
+                unchanged
+                        .computeIfAbsent(key.cache(), absent -> new ArrayList<>())
+                        .add(load.claim());
             } else {
                 load.claim().discard();
                 key.cache()
@@ -99,6 +104,7 @@ final class PendingLoads {
             }
         });
         loads.clear();
+        unchanged.values().forEach(Claims::publish);
     }
 
     private void discard(@Nullable Load load) {

@@ -26,6 +26,11 @@ record ReactiveTransaction(TransactionSynchronizationManager manager) {
                 .orElse(null);
     }
 
+    static void warnNotCached(NamedCache cache, Object method) {
+        cache.warn(
+                "What {} loads inside a reactive transaction is not cached, because it may not be committed.", method);
+    }
+
     void afterCompletion(Mono<Void> task) {
         manager.registerSynchronization(new Ending(task));
     }

@@ -37,6 +37,12 @@ final class ServingBeans {
     }
 
     @Bean
+    @Role(BeanDefinition.ROLE_INFRASTRUCTURE)
+    static SpringsCacheMeters corralSpringsCacheMeters() {
+        return new SpringsCacheMeters();
+    }
+
+    @Bean
     Transactions corralTransactions(Scheduler scheduler, BeanFactory beans) {
         // Asked of the factory, because injection leaves out a second manager that is not a default candidate.
         return new Transactions(scheduler, beans.getBeanProvider(PlatformTransactionManager.class));

@@ -3,8 +3,10 @@ package corral.cache.spring.annotation;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import corral.cache.codec.Keys;
+import corral.cache.internal.Lifetime;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.DirectFieldAccessor;
 import org.springframework.data.redis.cache.CacheKeyPrefix;
@@ -12,6 +14,7 @@ import org.springframework.data.redis.cache.FixedDurationTtlFunction;
 import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheWriter;
+import org.springframework.data.redis.cache.RedisCacheWriter.TtlFunction;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
 import org.springframework.data.redis.serializer.RedisSerializer;
 import org.springframework.data.redis.util.ByteUtils;
@@ -79,13 +82,22 @@ final class SpringRules extends RedisCache {
                 : null;
     }
 
-    /** A cache has one TTL, so it cannot keep a value that the host's function gives a shorter one. */
-    boolean wantsShorterLife(Object key, @Nullable Object value, Duration ttl) {
-        if (configuration.getTtlFunction() instanceof FixedDurationTtlFunction) {
-            return false;
+    /**
+     * What the host's function gives this value, and its time to idle. Where Spring would keep the value for ever, it gets
+     * the cache's TTL.
+     */
+    Lifetime lifetimeOf(Object key, @Nullable Object value, Duration cacheTtl) {
+        TtlFunction function = configuration.getTtlFunction();
+        boolean idles = configuration.isTimeToIdleEnabled();
+        if (function instanceof FixedDurationTtlFunction) {
+            return idles ? new Lifetime(cacheTtl, cacheTtl, List.of()) : Lifetime.USUAL;
         }
-        Duration wanted = configuration.getTtlFunction().getTimeToLive(key, value);
-        return isLimit(wanted) && wanted.compareTo(ttl) < 0;
+        Duration ttl = function.getTimeToLive(key, value);
+        // A read has no value yet to give the function.
+        Duration idle = idles ? function.getTimeToLive(key, null) : null;
+        return isLimit(idle)
+                ? new Lifetime(isLimit(ttl) ? ttl : cacheTtl, idle, List.of())
+                : new Lifetime(isLimit(ttl) ? ttl : null, null, List.of());
     }
 
     private String usualPrefix() {

@@ -3,6 +3,7 @@ package corral.cache.spring.annotation;
 import corral.cache.Result;
 import corral.cache.internal.Caller;
 import corral.cache.internal.Claim;
+import corral.cache.internal.Lifetime;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.Cache.ValueWrapper;
@@ -19,9 +20,10 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
     /** How old that data may be, or null if that is not known. */
     private final @Nullable Duration dataAsOf;
 
-    private boolean sawUnsavedChanges;
+    /** Is set before the method runs. */
+    boolean sawUnsavedChanges;
 
-    private SyncCaller(CacheableCall call, @Nullable Transaction transaction) {
+    SyncCaller(CacheableCall call, @Nullable Transaction transaction) {
         super(call);
         this.transactions = call.cache().transactions;
         this.transaction = transaction;
@@ -39,11 +41,9 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
             return hit.value();
         }
         Transaction transaction = call.cache().transactions.current();
-        for (CacheKey key : call.keys()) {
-            ValueWrapper own = transaction == null ? null : transaction.find(key.cache(), key.key());
-            if (own != null && call.valueType().fits(own.get())) {
-                return own.get();
-            }
+        ValueWrapper own = call.findIn(transaction);
+        if (own != null) {
+            return own.get();
         }
         SyncCaller caller = new SyncCaller(
                 call.narrowed(key -> transaction == null || !transaction.hasChanged(key.engine(), key.key())),
@@ -51,15 +51,19 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
         return caller.key.engine().read(caller.key.key(), caller).value();
     }
 
+    /** A transaction that may write will save such changes, and shares nothing before it has. */
+    static boolean seesUnsavedChanges(@Nullable Transaction transaction) {
+        return (transaction == null || transaction.isReadOnly()) && Sessions.holdUnsavedChanges();
+    }
+
     @Override
     public @Nullable Object load(String text) {
-        // A transaction that may write will save such changes, and shares nothing before it has.
-        sawUnsavedChanges = (transaction == null || transaction.isReadOnly()) && Sessions.holdUnsavedChanges();
+        sawUnsavedChanges = seesUnsavedChanges(transaction);
         return call.method().get();
     }
 
     @Override
-    void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value) {
+    void keep(CacheKey filled, Claim<Object> claim, @Nullable Object value, Lifetime lifetime) {
         if (sawUnsavedChanges || !mayShare()) {
             call.cache()
                     .warn(
@@ -71,9 +75,9 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
         if (sawUnsavedChanges) {
             claim.discard();
         } else if (transaction == null) {
-            claim.complete(value);
+            claim.complete(value, lifetime);
         } else {
-            transaction.loaded(filled, claim, value);
+            transaction.loaded(filled, claim, value, lifetime);
         }
     }
 

@@ -4,6 +4,7 @@ import corral.cache.internal.Claim;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
+import corral.cache.internal.Lifetime;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.Map;
@@ -101,13 +102,13 @@ final class Transaction implements TransactionSynchronization {
     ValueWrapper find(NamedCache cache, Key key) {
         Encoded put = writes.find(cache.engine, key);
         Encoded own = put == null ? loads.find(cache.engine, key) : put;
-        return own == null ? null : cache.decode(own);
+        return own == null ? null : cache.decode(own.bytes());
     }
 
     /** Ends the claim now if the value can hold only committed data, and otherwise when the transaction ends. */
-    void loaded(CacheKey key, Claim<Object> claim, @Nullable Object value) {
+    void loaded(CacheKey key, Claim<Object> claim, @Nullable Object value, Lifetime lifetime) {
         if (seesOnlyCommittedData()) {
-            claim.complete(value);
+            claim.complete(value, lifetime);
             if (!claim.isCached() && !loads.isFull()) {
                 loads.add(key, claim, () -> true);
             }
@@ -118,7 +119,7 @@ final class Transaction implements TransactionSynchronization {
                                     + " commit and has reached 4 MB. A read-only transaction has no such limit.",
                             key.cache().name());
             claim.discard();
-        } else if (claim.hold(value)) {
+        } else if (claim.hold(value, lifetime)) {
             loads.add(key, claim, key.cache().unchangedCheck(value));
         }
     }
@@ -143,7 +144,11 @@ final class Transaction implements TransactionSynchronization {
     }
 
     void write(Write write) {
-        loads.drop(write.cache(), write.clears() ? null : write.key());
+        if (write.isOfTag()) {
+            loads.dropAll();
+        } else {
+            loads.drop(write.cache(), write.clears() == null ? write.key() : null);
+        }
         // There is no one moment at which a value that two managers' transactions have made is committed.
         writes.add(enclosing == null ? write : write.asEviction());
         if (enclosing != null) {
@@ -208,7 +213,7 @@ final class Transaction implements TransactionSynchronization {
     private void forgetValues() {
         writes.forgetValues();
         loads.dropAll();
-        undo.send(null).await();
+        undo.send(null).awaitAfterTransaction();
     }
 
     private void end() {
@@ -224,6 +229,6 @@ final class Transaction implements TransactionSynchronization {
         if (enclosing == null) {
             loads.publish(writes);
         }
-        sent.await();
+        sent.awaitAfterTransaction();
     }
 }

@@ -50,6 +50,11 @@ record ValueType(
         return of(async != null || returned.toClass() == Optional.class ? returned.getGeneric() : returned, 0);
     }
 
+    /** For one value of a batch, so that it is cached as a method that returns only that value would have it. */
+    static ValueType ofValue(ResolvableType declared) {
+        return of(declared, 0);
+    }
+
     /** The value that a caller is to get, out of what the cache holds. */
     static @Nullable Object valueIn(@Nullable Object cached) {
         return cached instanceof Typed typed ? typed.value() : cached;

@@ -3,6 +3,8 @@ local invalidating, life, older_releases_life = ARGV[1] == 'true', tonumber(ARGV
 local body, keep_for, stamp = ARGV[4], tonumber(ARGV[5]), ARGV[6]
 local change_start, key, channel, writer = ARGV[7], ARGV[8], ARGV[9], ARGV[10]
 
+open_key(0)
+
 -- A put is stamped 1 after its invalidation, so the next change must be 2 after it.
 local at = math.max(now, (fence or invalidated) + 2, marked + 2)
 

@@ -1,11 +1,16 @@
--- Returns the entry unless the caller knows its stamp. With a token, a caller who gets no entry tries for the lease.
-local known, lingering_after, token, ttl = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3], ARGV[4]
-local may_queue, takes_over, my_channel = ARGV[5] == 'true', ARGV[6] == 'true', ARGV[7]
-local fence_life, log_key = tonumber(ARGV[8]), KEYS[6]
+-- For each key, returns the entry unless the caller knows its stamp. With a token, a caller who gets no entry tries for
+-- the lease. Once the entries come to most_bytes, the other keys are left for the next call.
+local my_channel, fence_life, most_bytes = ARGV[1], tonumber(ARGV[2]), tonumber(ARGV[3])
+local count = (#ARGV - 3) / 4
+local log_key = KEYS[count * KEYS_EACH + 1]
 
 -- Nil if there is no channel, or Redis will not tell.
+local counted = {}
 local function listeners(channel)
-  return channel and channel ~= '' and redis.pcall('PUBSUB', 'NUMSUB', channel)[2] or nil
+  if channel and channel ~= '' then
+    counted[channel] = counted[channel] or redis.pcall('PUBSUB', 'NUMSUB', channel)
+    return counted[channel][2]
+  end
 end
 
 -- A holder that was killed has lost its connections. And a lease that never expires is not one of ours.
@@ -13,32 +18,61 @@ local function is_abandoned()
   return redis.call('PTTL', lease_key) == -1 or listeners(lease:match(' @(%S+)')) == 0
 end
 
-local stamp = known >= 0 and stored_stamp() or 0
-local wanted = stamp ~= known and (stamp > lingering_after or (fence and stamp > fence))
-local entry = wanted and redis.call('GET', entry_key) or ''
+local bytes, refusal = 0, nil
 
--- A holder says "queueing" while its load may be waiting for a database connection. A caller who has one may take over.
-local who = holder and lease:find(' queueing', 1, true) and 'QUEUEING' or 'ANOTHER'
-if token == '' then
-  who = holder and holder ~= 'failed' and who or 'NOBODY'
-elseif entry ~= '' then
-  who = 'NOBODY'
-elseif not holder or holder == token or (takes_over and who == 'QUEUEING') or is_abandoned() then
-  local mine = may_queue and token .. ' queueing' or token
-  -- The channel is named only if this server sees us on it. Otherwise we would pass for dead.
-  redis.call('SET', lease_key, listeners(my_channel) == 1 and mine .. ' @' .. my_channel or mine, 'PX', ttl)
-  who = 'US'
-elseif holder == 'failed' then
-  who = 'FAILED'
-elseif not awaited then
-  redis.pcall('SET', lease_key, lease .. ' awaited', 'KEEPTTL')
+-- A bid reads "<ttl>[ queueing][ over]". The reply is empty if Redis has refused the lease, and is cut short if the
+-- rest would say nothing.
+local function read_key(before, known, lingering_after, token, bid)
+  local stored = open_key(before, known == 0)
+  local stamp = known >= 0 and stored_stamp(stored) or 0
+  local wanted = stamp ~= known and stamp > 0 and ((fence and stamp > fence) or (lingering_after and stamp > lingering_after))
+  local entry = wanted and (stored or redis.call('GET', entry_key)) or ''
+  bytes = bytes + #entry
+
+  -- A holder says "queueing" while its load may be waiting for a database connection. A caller who has one may take over.
+  local who = holder and lease:find(' queueing', 1, true) and 'QUEUEING' or 'ANOTHER'
+  if token == '' then
+    who = holder and holder ~= 'failed' and who or 'NOBODY'
+  elseif entry ~= '' then
+    who = 'NOBODY'
+  elseif not holder or holder == token or (who == 'QUEUEING' and bid:find('over', 1, true)) or is_abandoned() then
+    local mine = bid:find('queueing', 1, true) and token .. ' queueing' or token
+    -- The channel is named only if this server sees us on it. Otherwise we would pass for dead.
+    local set = redis.pcall('SET', lease_key, listeners(my_channel) == 1 and mine .. ' @' .. my_channel or mine, 'PX', bid:match('^%d+'))
+    if set.err then
+      refusal = set
+      return {}
+    end
+    who = 'US'
+  elseif holder == 'failed' then
+    who = 'FAILED'
+  elseif not awaited then
+    redis.pcall('SET', lease_key, lease .. ' awaited', 'KEEPTTL')
+  end
+
+  -- A caller who goes on to load needs a fence that is still there when its result comes.
+  local fence_time = fence or math.max(now - 1, invalidated)
+  if fence_life > 0 and (not fence or who == 'US' or (token == '' and entry == '')) then
+    set_fence(fence_time, fence and math.max(fence_life, redis.call('PTTL', fence_key)) or fence_life)
+  end
+
+  local kept_for = entry == '' and 0 or redis.call('PTTL', entry_key)
+  kept_for = kept_for < 0 and LINGER or kept_for
+  if who == 'NOBODY' and invalidated + marked == 0 then
+    return {fence_time, stamp, entry, kept_for}
+  end
+  return {fence_time, stamp, entry, kept_for, invalidated, marked, who, holder or ''}
 end
 
--- A caller who goes on to load needs a fence that is still there when its result comes.
-local fence_time = fence or math.max(now - 1, invalidated)
-if fence_life > 0 and (not fence or who == 'US' or (token == '' and entry == '')) then
-  set_fence(fence_time, fence and math.max(fence_life, redis.call('PTTL', fence_key)) or fence_life)
+local answers = {}
+while #answers < count and bytes < most_bytes do
+  local at = 3 + #answers * 4
+  answers[#answers + 1] = read_key(#answers, tonumber(ARGV[at + 1]), tonumber(ARGV[at + 2]), ARGV[at + 3], ARGV[at + 4])
 end
 
+-- A full Redis still gives a batch the entries that it has.
+if refusal and bytes == 0 then
+  return refusal
+end
 local last_change = log_key and redis.pcall('XREVRANGE', log_key, '+', '-', 'COUNT', 1)[1]
-return {now, invalidated, marked, stamp, entry, who, holder or '', fence_time, last_change and last_change[1] or ''}
+return {now, last_change and last_change[1] or '', answers}

@@ -50,12 +50,15 @@ refusal = refusal or type(trimmed) == 'table' and trimmed.err
 keep_log_for(life)
 
 -- Release 0.2 does not log a clear. It writes these fields, which also show that it is running.
-local older = redis.call('HMGET', marks_key, 'invalidated', 'marked', 'life', 'life_until')
+local older = redis.call('HMGET', marks_key, 'invalidated', 'marked', 'life', 'life_until', 'last_tag')
 local older_life = (tonumber(older[4]) or 0) > now and tonumber(older[3]) or 0
+
+-- An instance that is new, or has missed changes, cannot learn of evicted tags from the log.
+local tags = older[5] and (my_epoch ~= epoch or position == '0-0') and evicted_tags() or {}
 
 -- This comes last. Had the script failed after it, writes would wait for a member that never learns of its term.
 local forget_at = now + math.min(life, LONGEST_ABSENCE) * 1000
 redis.call('HSET', members_key, me, whole(wants_term and now + TERM or my_term_end) .. ' ' .. position .. ' ' .. whole(forget_at))
 
 return {now, epoch, since, first, last, changes, serving(members), refusal or '',
-  tonumber(older[1]) or 0, tonumber(older[2]) or 0, older_life}
+  tonumber(older[1]) or 0, tonumber(older[2]) or 0, older_life, tags}

@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import corral.cache.UnavailableException;
-import corral.cache.internal.Engine;
+import corral.support.Engines;
 import corral.support.Eventually;
 import java.io.IOException;
 import java.time.Duration;
@@ -251,10 +251,7 @@ class FailuresTest {
                     .isSameAs(outage);
         }
 
-        assertThat(((Engine<?>) fleet.a.cache("breaking").getNativeCache())
-                        .vitals()
-                        .breakerOpen())
-                .isTrue();
+        assertThat(Engines.of(fleet.a.cache("breaking")).vitals().breakerOpen()).isTrue();
         assertThat(fleet.a.cache("breaking").get(id, () -> "recovered")).isEqualTo("recovered");
     }
 

@@ -2,6 +2,7 @@ package corral.cache.spring.annotation;
 
 import corral.cache.internal.Engine;
 import corral.support.Database;
+import corral.support.Engines;
 import corral.support.Eventually;
 import corral.support.PostgresServer;
 import corral.support.RedisServer;
@@ -108,7 +109,7 @@ final class Fleet {
         }
 
         Engine<?> engine(String name) {
-            return (Engine<?>) cache(name).getNativeCache();
+            return Engines.of(cache(name));
         }
 
         Cache cache(String name) {
@@ -191,7 +192,8 @@ final class Fleet {
     void heal() {
         network.heal();
         for (Instance from : List.of(a, b)) {
-            if (from.cache("prices").getNativeCache() instanceof Engine<?> engine) {
+            if (from.cache("prices") instanceof CorralCache ours) {
+                Engine<?> engine = ours.named().engine;
                 Eventually.until(() -> engine.evict("probe") && engine.vitals().queuedChanges() == 0);
             }
         }

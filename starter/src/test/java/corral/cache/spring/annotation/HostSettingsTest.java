@@ -3,9 +3,9 @@ package corral.cache.spring.annotation;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import corral.cache.CacheProperties;
-import corral.cache.internal.Engine;
 import corral.cache.spring.Caches;
 import corral.cache.spring.CorralAutoConfiguration;
+import corral.support.Engines;
 import corral.support.Ports;
 import corral.support.TcpProxy;
 import java.time.Duration;
@@ -192,23 +192,6 @@ class HostSettingsTest {
     }
 
     @Test
-    void aValueIsNotKeptIfTheHostsFunctionGivesItLessTime(CapturedOutput log) {
-        host.withBean(
-                        RedisCacheConfiguration.class,
-                        () -> RedisCacheConfiguration.defaultCacheConfig()
-                                .entryTtl((key, value) -> Duration.ofMinutes((Integer) value)))
-                .run(context -> {
-                    Cache cache = cache(context, "one");
-                    cache.put("short", 1);
-                    cache.put("long", 60);
-
-                    assertThat(cache.get("short")).isNull();
-                    assertThat(cache.get("long", Integer.class)).isEqualTo(60);
-                    assertThat(log).containsOnlyOnce("TtlFunction");
-                });
-    }
-
-    @Test
     void aPrefixThatNamesTheTenantStillKeepsTenantsApart() {
         AtomicReference<String> tenant = new AtomicReference<>("acme");
         host.withBean(
@@ -261,6 +244,6 @@ class HostSettingsTest {
     }
 
     private static CacheProperties properties(ApplicationContext context, String name) {
-        return ((Engine<?>) cache(context, name).getNativeCache()).properties();
+        return Engines.of(cache(context, name)).properties();
     }
 }

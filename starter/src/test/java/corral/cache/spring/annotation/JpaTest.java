@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import com.zaxxer.hikari.HikariDataSource;
 import corral.cache.internal.Engine;
 import corral.cache.spring.CorralAutoConfiguration;
+import corral.support.Engines;
 import corral.support.Eventually;
 import jakarta.persistence.Entity;
 import jakarta.persistence.EntityManagerFactory;
@@ -305,8 +306,7 @@ class JpaTest {
         CompletableFuture<String> slow = new CompletableFuture<>();
         CompletableFuture<String> leader =
                 Fleet.inBackground(() -> transaction.execute(status -> cache.get(id, slow::join)));
-        Eventually.until(() ->
-                ((Engine<?>) cache.getNativeCache()).inspect(String.valueOf(id)).leased());
+        Eventually.until(() -> Engines.of(cache).inspect(String.valueOf(id)).leased());
         CompletableFuture<String> waiter =
                 Fleet.inBackground(() -> transaction.execute(status -> cache.get(id, () -> "its own")));
         for (int second = 0; second < 10; second++) {
@@ -323,8 +323,7 @@ class JpaTest {
     /** A bulk update leaves no entity in the session to show that the row is locked. */
     @Test
     void aTransactionThatHasLockedTheLoadersRowStopsWaiting() {
-        Engine<?> locked = (Engine<?>)
-                context.getBean(CorralCacheManager.class).getCache("locked").getNativeCache();
+        Engine<?> locked = Engines.of(context.getBean(CorralCacheManager.class).getCache("locked"));
         CompletableFuture<Boolean> updated = new CompletableFuture<>();
         CompletableFuture<Article> waiter = Fleet.inBackground(() -> transaction.execute(status -> {
             articles.reprice(id);

@@ -19,6 +19,7 @@ import org.springframework.aop.framework.ProxyFactory;
 import org.springframework.beans.factory.support.DefaultListableBeanFactory;
 import org.springframework.cache.annotation.AnnotationCacheOperationSource;
 import org.springframework.cache.interceptor.CacheInterceptor;
+import org.springframework.data.redis.cache.RedisCache;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.cache.RedisCacheWriter;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
@@ -37,6 +38,7 @@ public final class SimulatedHost {
             RedisCacheConfiguration.defaultCacheConfig());
 
     private final Engine<Object> engine;
+    private final Engine<Object> tagSender;
     private final CorralCacheInterceptor interceptor;
 
     public SimulatedHost(
@@ -53,6 +55,7 @@ public final class SimulatedHost {
                 membership,
                 scheduler,
                 poolIsFull);
+        tagSender = engine(properties, CODECS.forType(Object.class), store, membership, scheduler, poolIsFull);
         Transactions transactions = new Transactions(scheduler, List.of(manager));
         transactions.afterSingletonsInstantiated();
         var settings = new HostSettings.ForCache(properties, RULES, true);
@@ -62,7 +65,7 @@ public final class SimulatedHost {
         springs.setCacheManager(new CorralCacheManager(RULES, List.of(), name -> cache, name -> null, name -> {}));
         DefaultListableBeanFactory beans = new DefaultListableBeanFactory();
         beans.registerSingleton("transactions", transactions);
-        interceptor = new CorralCacheInterceptor(springs, beans);
+        interceptor = new CorralCacheInterceptor(springs, beans, () -> List.of(tagSender));
         interceptor.afterSingletonsInstantiated();
     }
 
@@ -103,6 +106,15 @@ public final class SimulatedHost {
         ProxyFactory proxy = new ProxyFactory(bean);
         proxy.addAdvice(interceptor);
         return (T) proxy.getProxy();
+    }
+
+    public RedisCache asRedisCache() {
+        return (RedisCache)
+                CorralCacheInterceptor.managerOf(interceptor).orElseThrow().getCache("rows");
+    }
+
+    public Engine<Object> tagSender() {
+        return tagSender;
     }
 
     public Engine<Object> engine() {

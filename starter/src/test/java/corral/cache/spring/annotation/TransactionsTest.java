@@ -162,7 +162,7 @@ class TransactionsTest {
 
     @Test
     void aLongTransactionGivesUpItsLeaseAndSharesItsValueAtTheCommit() {
-        Engine<?> prices = (Engine<?>) fleet.b.cache("prices").getNativeCache();
+        Engine<?> prices = Engines.of(fleet.b.cache("prices"));
 
         fleet.b.transaction().executeWithoutResult(status -> {
             there.price(id);

@@ -1,5 +1,7 @@
 package corral.cache.spring.annotation
 
+import corral.cache.annotation.CacheEvictEach
+import corral.cache.annotation.CacheableEach
 import corral.support.Eventually
 import java.util.concurrent.CompletableFuture
 import java.util.concurrent.atomic.AtomicInteger
@@ -42,6 +44,13 @@ class SuspendTest {
         @CachePut("stock", key = "#p0")
         open suspend fun restock(id: String, left: Int) = Stock(id, left)
 
+        @CacheableEach("stock")
+        open suspend fun stocks(ids: List<String>): Map<String, Stock> =
+            ids.associateWith { Stock(it, runs.incrementAndGet()) }
+
+        @CacheEvictEach("stock")
+        open suspend fun forgetAll(ids: List<String>) {}
+
         @CacheEvict("stock")
         open suspend fun forget(id: String) {}
     }
@@ -73,6 +82,17 @@ class SuspendTest {
         assertThat(there.stock(id).left).isEqualTo(9)
         there.forget(id)
         assertThat(there.stock(id).left).isEqualTo(7)
+    }
+
+    @Test
+    fun aBatchSharesItsEntriesWithSingleCalls(): Unit = runBlocking {
+        gate.complete(7)
+        here.restock(id, 9)
+
+        assertThat(there.stocks(listOf(id, "$id too")).values.map { it.left }).containsExactly(9, 1)
+        assertThat(here.stock("$id too").left).isEqualTo(1)
+        there.forgetAll(listOf(id))
+        assertThat(here.stock(id).left).isEqualTo(7)
     }
 
     @Test
