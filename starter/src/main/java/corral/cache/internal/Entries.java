@@ -113,7 +113,7 @@ record Entries<V>(
                 describe(copyOf(shared, asked, settings), scratch),
                 loading,
                 shared.holder() != Store.Holder.NOBODY,
-                shared.invalidatedAt() > 0,
+                shared.invalidatedAt() > 0 || knowledge.heardOfInvalidation(key.text()),
                 true);
     }
 

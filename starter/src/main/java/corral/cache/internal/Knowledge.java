@@ -102,6 +102,12 @@ final class Knowledge<V> implements Membership.Follower {
         return clearReadAt == losses;
     }
 
+    /** The store keeps nothing of the invalidation of a key that nobody had cached, but each instance hears of it. */
+    boolean heardOfInvalidation(String text) {
+        Duration since = scheduler.now().minus(settings.get().longestLife());
+        return membership.confirm() && membership.recent.anySince(store.cache(), text, since);
+    }
+
     /** Whether the store may have lost a clear that came after this entry. */
     boolean mayBeCleared(Copy<V> copy) {
         return copy.dataStamp() <= membership.clearsKnownSince();

@@ -33,7 +33,11 @@ final class RecentChanges {
     }
 
     synchronized boolean noneSince(String cache, String key, Duration time) {
-        return knownFrom <= time.toNanos() && heardAt.getOrDefault(hashOf(cache, key), Long.MIN_VALUE) < time.toNanos();
+        return knownFrom <= time.toNanos() && !anySince(cache, key, time);
+    }
+
+    synchronized boolean anySince(String cache, String key, Duration time) {
+        return heardAt.getOrDefault(hashOf(cache, key), Long.MIN_VALUE) >= time.toNanos();
     }
 
     private static long hashOf(String cache, String key) {
