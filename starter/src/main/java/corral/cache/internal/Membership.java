@@ -82,7 +82,9 @@ public final class Membership {
     private final Map<String, Follower> followers = new ConcurrentHashMap<>();
     private final AtomicBoolean joining = new AtomicBoolean();
     private final CompletableFuture<Boolean> joined = new CompletableFuture<>();
-    private final SharedAttempt onDemand = new SharedAttempt(this::renew);
+
+    /** None may overtake the first renewal. The instance would seem to have missed the whole log, and reload all it finds. */
+    private final SharedAttempt onDemand = new SharedAttempt(() -> joined.thenCompose(any -> renew()));
 
     // On this instance's clock, in nanoseconds.
     /** The end of the term, unless a renewal has failed since. */
