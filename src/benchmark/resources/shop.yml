@@ -27,6 +27,10 @@ management:
   observations:
     enable:
       http.server.requests: false   # the same for every cache, so it would only flatten the ratios
+corral:
+  caches:
+    small:
+      near-cache-size: 1MB
 logging:
   level:
     root: warn

@@ -28,8 +28,9 @@ final class EvictionCost {
             for (int instances : List.of(3, 12)) {
                 for (int latency : List.of(0, 2)) {
                     Progress.say("  %d instances, %d ms".formatted(instances, latency));
-                    Map<String, Double> took =
-                            shops.ask("corral", "/evictions?instances=%d&latency=%s".formatted(instances, Duration.ofMillis(latency)));
+                    Map<String, Double> took = shops.ask(
+                            "corral",
+                            "/evictions?instances=%d&latency=%s".formatted(instances, Duration.ofMillis(latency)));
                     double roundTrip = took.get("roundTrip");
                     table.row(
                             instances,

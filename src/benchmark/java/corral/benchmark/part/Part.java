@@ -8,6 +8,7 @@ public enum Part {
     FIRST,
     MIX,
     EVICT,
+    BATCHES,
     POOL,
     KEYS,
     HITS,
@@ -22,6 +23,7 @@ public enum Part {
             case FIRST -> InProcess.firstReads(bench);
             case MIX -> InProcess.mix(bench);
             case EVICT -> EvictionCost.run(bench);
+            case BATCHES -> BatchesAndTags.run(bench);
             case POOL -> Pools.run(bench);
             case KEYS -> OverHttp.manyKeys(bench);
             case HITS -> OverHttp.hotKey(bench);

@@ -3,12 +3,17 @@ package corral.benchmark.shop;
 import com.alicp.jetcache.anno.CacheInvalidate;
 import com.alicp.jetcache.anno.CacheType;
 import com.alicp.jetcache.anno.Cached;
+import corral.cache.annotation.CacheableEach;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.jdbc.core.JdbcTemplate;
+import org.springframework.jdbc.core.RowCallbackHandler;
 
 /** The cached methods. They carry Spring's annotations and JetCache's, and a profile turns on one kind. */
 public class Catalog {
@@ -55,6 +60,11 @@ public class Catalog {
         return query("SELECT id, version, name, pg_sleep(0.005) FROM items WHERE id = ?", key);
     }
 
+    @CacheableEach("items")
+    public Map<String, Item> items(Collection<String> keys) {
+        return queryAll(keys);
+    }
+
     @CacheEvict("items")
     @CacheInvalidate(name = "items")
     public void evict(String key) {}
@@ -76,6 +86,19 @@ public class Catalog {
     /** One row by its primary key. A key is any whole number, so new keys never run out. */
     public Item query(String key) {
         return query("SELECT id, version, name FROM items WHERE id = ?", key);
+    }
+
+    /** The same rows in one query. */
+    public Map<String, Item> queryAll(Collection<String> keys) {
+        QUERIES.increment();
+        Map<String, Item> items = new HashMap<>();
+        jdbc.query(
+                "SELECT id, version, name, key FROM unnest(?) AS key JOIN items ON id = key % " + ROWS,
+                statement -> statement.setObject(
+                        1, keys.stream().mapToLong(Long::parseLong).toArray()),
+                (RowCallbackHandler)
+                        row -> items.put(row.getString(4), new Item(row.getLong(1), row.getLong(2), row.getString(3))));
+        return items;
     }
 
     private Item query(String sql, String key) {

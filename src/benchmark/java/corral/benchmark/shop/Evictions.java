@@ -62,7 +62,7 @@ final class Evictions {
                                         .forEach(key -> catalog.evict(Integer.toString(key))))));
     }
 
-    private static double median(int calls, Runnable before, Runnable timed) {
+    static double median(int calls, Runnable before, Runnable timed) {
         long[] nanos = new long[calls];
         for (int call = 0; call < calls; call++) {
             before.run();

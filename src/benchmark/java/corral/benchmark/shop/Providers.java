@@ -12,6 +12,7 @@ import com.alicp.jetcache.embedded.CaffeineCacheBuilder;
 import com.alicp.jetcache.support.Fastjson2KeyConvertor;
 import com.alicp.jetcache.template.QuickConfig;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import com.google.common.collect.Sets;
 import corral.benchmark.peer.CacheablePeer;
 import corral.benchmark.peer.JetCachePeer;
 import corral.benchmark.shop.Catalog.Basket;
@@ -20,6 +21,8 @@ import corral.cache.Cache;
 import corral.cache.Corral;
 import java.time.Duration;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Function;
 import org.redisson.Redisson;
 import org.redisson.api.RedissonClient;
 import org.redisson.spring.cache.CacheConfig;
@@ -49,6 +52,10 @@ class Providers {
         Item get(String key);
     }
 
+    /** Batches through a cache's own API. The small cache has room in memory for about 2,500 keys. */
+    record TypedBatches(
+            Function<Set<String>, Map<String, Item>> roomy, Function<Set<String>, Map<String, Item>> small) {}
+
     @Configuration(proxyBeanMethods = false)
     @Profile("!jetcache")
     @EnableCaching
@@ -60,6 +67,15 @@ class Providers {
         Cache<Item> cache = corral.cache("typed", Item.class);
         Cache.Loader<Item> loader = catalog::query;
         return key -> cache.get(key, loader);
+    }
+
+    @Bean
+    @Profile("corral")
+    TypedBatches corralBatches(Corral corral, Catalog catalog) {
+        Cache<Item> roomy = corral.cache("typed", Item.class);
+        Cache<Item> small = corral.cache("small", Item.class);
+        Cache.BatchLoader<Item> loader = catalog::queryAll;
+        return new TypedBatches(keys -> roomy.getAll(keys, loader), keys -> small.getAll(keys, loader));
     }
 
     @Bean
@@ -131,6 +147,28 @@ class Providers {
             return key -> {
                 Item item = cache.get(key);
                 return item != null ? item : cache.computeIfAbsent(key, catalog::query);
+            };
+        }
+
+        @Bean
+        TypedBatches jetCacheBatches(com.alicp.jetcache.CacheManager manager, Catalog catalog) {
+            return new TypedBatches(
+                    batches(manager, QuickConfig.newBuilder("typed"), catalog),
+                    batches(manager, QuickConfig.newBuilder("small").localLimit(2500), catalog));
+        }
+
+        private static Function<Set<String>, Map<String, Item>> batches(
+                com.alicp.jetcache.CacheManager manager, QuickConfig.Builder config, Catalog catalog) {
+            com.alicp.jetcache.Cache<String, Item> cache = manager.getOrCreateCache(
+                    config.cacheType(CacheType.BOTH).syncLocal(true).build());
+            return keys -> {
+                Map<String, Item> found = cache.getAll(keys);
+                if (found.size() < keys.size()) {
+                    Map<String, Item> loaded = catalog.queryAll(Sets.difference(keys, found.keySet()));
+                    cache.putAll(loaded);
+                    found.putAll(loaded);
+                }
+                return found;
             };
         }
     }

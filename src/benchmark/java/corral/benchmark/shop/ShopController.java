@@ -27,6 +27,7 @@ class ShopController {
     private final BiFunction<Catalog, String, Item> read;
     private final Supplier<Mix> mix;
     private final Supplier<BusyPool> busyPool;
+    private final Supplier<Pages> pages;
     private final AtomicLong newKey = new AtomicLong();
 
     ShopController(ApplicationContext shop, Catalog catalog) {
@@ -34,6 +35,7 @@ class ShopController {
         this.catalog = catalog;
         this.read = shop.getEnvironment().matchesProfiles("redisson") ? Catalog::itemWithSync : Catalog::item;
         this.mix = Suppliers.memoize(() -> new Mix(shop, read));
+        this.pages = Suppliers.memoize(() -> new Pages(shop));
         this.busyPool = Suppliers.memoize(() -> new BusyPool(shop));
     }
 
@@ -81,6 +83,17 @@ class ShopController {
     @PostMapping("/evictions")
     Map<String, Double> evictions(@RequestParam int instances, @RequestParam Duration latency) {
         return Evictions.measure(shop, instances, latency);
+    }
+
+    @PostMapping("/pages")
+    Map<String, Double> pages(
+            @RequestParam String where, @RequestParam boolean annotated, @RequestParam Duration length) {
+        return pages.get().measure(where, annotated, length);
+    }
+
+    @PostMapping("/tag")
+    Map<String, Double> tag(@RequestParam int entries) {
+        return Pages.evictTag(shop, entries);
     }
 
     @PostMapping("/pool")
