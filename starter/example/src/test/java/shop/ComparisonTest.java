@@ -18,6 +18,7 @@ import org.junit.jupiter.api.TestMethodOrder;
 import org.springframework.cache.CacheManager;
 import org.springframework.context.ApplicationContext;
 import org.springframework.data.redis.cache.RedisCacheManager;
+import org.springframework.data.redis.core.StringRedisTemplate;
 
 /** Plays each scene on Spring's Redis cache and on Corral, prints both results, and checks Corral's. */
 @TestMethodOrder(MethodOrderer.OrderAnnotation.class)
@@ -156,6 +157,43 @@ class ComparisonTest {
 
         assertThat(lists).containsOnly(List.of(new Price("pen", 150)));
         assertThat(queries).isEqualTo(1);
+    }
+
+    @Test
+    @Order(8)
+    void aBatchWithATagAndATtl() {
+        List<String> page = List.of("pen", "yacht", "cup");
+        corral.queries();
+        List<List<Price>> pages =
+                corral.call("acme", 64, Duration.ZERO, shop -> shelves(shop).prices("acme", page));
+        int queries = corral.queries();
+        System.out.printf(ROW, "Queries for 64 callers of a cold page of three keys", "-", queries);
+
+        assertThat(pages).containsOnly(List.of(new Price("pen", 100), new Price("cup", 300)));
+        // Callers that arrive together may each win a part of the page.
+        assertThat(queries).isBetween(1, 3);
+        StringRedisTemplate redis = corral.a.getBean(StringRedisTemplate.class);
+        assertThat(redis.keys("corral:shelves:*:v1:*").stream().map(redis::getExpire))
+                .as("the TTLs of an offer, a null and a price")
+                .satisfiesExactlyInAnyOrder(
+                        ttl -> assertThat(ttl).isBetween(1L, 30L),
+                        ttl -> assertThat(ttl).isBetween(500L, 600L),
+                        ttl -> assertThat(ttl).isBetween(3000L, 3600L));
+
+        shelves(corral.b).prices("globex", page);
+        shelves(corral.a).raiseAll("acme", 5);
+        corral.queries();
+
+        assertThat(shelves(corral.b).prices("acme", page))
+                .containsExactly(new Price("pen", 105), new Price("cup", 305));
+        assertThat(shelves(corral.b).prices("globex", page)).containsExactly(new Price("pen", 150));
+        queries = corral.queries();
+        System.out.printf(ROW, "Queries for two tenants' pages, after one's tag is evicted", "-", queries);
+        assertThat(queries).isEqualTo(1);
+    }
+
+    private static Shelves shelves(ApplicationContext shop) {
+        return shop.getBean(Shelves.class);
     }
 
     /** Returns Corral's figure. */
