@@ -62,7 +62,6 @@ public interface Store {
         }
     }
 
-    /** Those that are made together have the same purpose. */
     record Request(Key key, Query query) {}
 
     /** A lease that this instance holds. See {@link Bid}. */
@@ -109,13 +108,18 @@ public interface Store {
             long stamp,
             @Nullable StoredEntry entry,
             Holder holder,
-            String holderToken) {}
+            String holderToken) {
+
+        public Snapshot with(@Nullable StoredEntry read) {
+            return new Snapshot(now, invalidatedAt, markedAt, fence, logEnd, stamp, read, holder, holderToken);
+        }
+    }
 
     enum Verdict {
         STORED,
         /** It was invalidated while it loaded. It stays for a moment, for those who waited. */
         INVALIDATED,
-        /** A newer value is there. */
+        /** A newer value is there, or this one did not arrive whole. */
         OUTDATED,
         LEASE_LOST
     }

@@ -25,21 +25,15 @@ final class EntryFormat {
     private static final Pattern HEAD =
             Pattern.compile("3 \\d{1,18} (\\d{1,10}) (\\d{1,12}) (\\d{1,12}) (\\d{1,18}) (value|null)"
                     + "(?: (\\d{1,12}) (\\d{1,12}) ([#0-9a-f]*))?\n");
-    private static final int LONGEST_HEAD = 130 + 17 * EntryOptions.MAX_TAGS;
+    static final int LONGEST_HEAD = 130 + 17 * EntryOptions.MAX_TAGS;
     private static final Pattern TAG = Pattern.compile("#[0-9a-f]*");
 
     private EntryFormat() {}
 
-    static byte[] whole(StoredEntry entry) {
-        return write("3 " + entry.stamp(), entry);
-    }
-
-    /** For a put, whose stamp only Redis knows. */
-    static byte[] afterStamp(StoredEntry entry) {
-        return write("", entry);
-    }
-
-    private static byte[] write(String start, StoredEntry entry) {
+    /** The stamp always has 16 digits, so that change.lua can write a put's over the zeros that stand for it. */
+    static byte[] write(StoredEntry entry) {
+        String stamp = Long.toString(entry.stamp());
+        String start = "3 " + "0".repeat(Math.max(0, 16 - stamp.length())) + stamp;
         byte[] value = entry.bytes() == null ? new byte[0] : entry.bytes();
         String fields = entry.freshFor().toMillis() + " " + entry.cost().toMillis() + " " + entry.dataStamp()
                 + (entry.bytes() == null ? " null" : " value") + textOf(entry.lifetime()) + "\n";

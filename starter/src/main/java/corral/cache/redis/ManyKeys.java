@@ -1,19 +1,25 @@
 package corral.cache.redis;
 
 import corral.cache.internal.Batches;
-import corral.cache.internal.StoreException;
+import corral.cache.internal.DependencyState;
+import io.lettuce.core.RedisCommandExecutionException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Deque;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs a script for many keys in one round trip. On one server that is one command. On a sharded one it is a command for
- * each key, and all are sent before the first reply is waited for.
+ * Runs one of a cache's scripts for many keys at once. Starting a script costs Redis more than one key in it does. So the
+ * keys of a batch share a command, and so do those of callers who come while earlier commands are still unanswered. A lone
+ * caller is never held back. On a sharded server each key needs a command of its own, and those are all sent at once.
+ *
+ * @param <R> a request about one key
+ * @param <A> its answer
  */
-record ManyKeys(RedisConnection redis) {
+final class ManyKeys<R, A> {
 
     /** A command for some keys. It may answer only the first few of them, so as to stay small. */
     record Command<A>(
@@ -28,25 +34,41 @@ record ManyKeys(RedisConnection redis) {
         }
     }
 
+    private record Asked<R, A>(R request, CompletableFuture<@Nullable A> answer) {}
+
+    /** A command takes no further entry once it has this much, so that it ends well within the timeout. */
+    static final int MOST_BYTES = 256 << 10;
+
+    private static final int MOST_UNANSWERED = Integer.getInteger("most", 2);
+
+    private final RedisConnection redis;
+    private final Function<List<R>, Command<A>> commandFor;
+
+    /** Each has a caller who waits for it. */
+    private final Deque<Asked<R, A>> unsent = new ArrayDeque<>(0);
+
+    private int unanswered;
+
+    ManyKeys(RedisConnection redis, Function<List<R>, Command<A>> commandFor) {
+        this.redis = redis;
+        this.commandFor = commandFor;
+    }
+
     /** Returns an answer for each request, which is null if Redis gave none. */
-    <R, A> List<@Nullable A> run(List<R> requests, Function<List<R>, Command<A>> commandFor) {
-        List<@Nullable A> answers = new ArrayList<>(requests.size());
-        while (answers.size() < requests.size()) {
-            List<R> left = requests.subList(answers.size(), Math.min(requests.size(), answers.size() + Batches.CHUNK));
-            boolean sharded = redis.isSharded();
-            try {
-                answers.addAll(sharded && left.size() > 1 ? runEach(left, commandFor) : run(commandFor.apply(left)));
-            } catch (StoreException away) {
-                // If that has shown the server to be sharded, the keys are sent again.
-                if (sharded == redis.isSharded()) {
-                    answers.addAll(Collections.nCopies(requests.size() - answers.size(), null));
-                }
-            }
+    List<@Nullable A> run(List<R> requests) {
+        List<Asked<R, A>> mine = new ArrayList<>(requests.size());
+        requests.forEach(request -> mine.add(new Asked<>(request, new CompletableFuture<>())));
+        synchronized (this) {
+            unsent.addAll(mine);
         }
+        sendWhatFits();
+        List<@Nullable A> answers = new ArrayList<>(mine.size());
+        mine.forEach(asked -> answers.add(asked.answer().join()));
         return answers;
     }
 
-    <R> void runWithoutWaiting(List<R> requests, Function<List<R>, Command<?>> commandFor) {
+    static <R> void runWithoutWaiting(
+            RedisConnection redis, List<R> requests, Function<List<R>, Command<?>> commandFor) {
         int most = redis.isSharded() ? 1 : Batches.CHUNK;
         for (int from = 0; from < requests.size(); from += most) {
             Command<?> command = commandFor.apply(requests.subList(from, Math.min(requests.size(), from + most)));
@@ -55,27 +77,69 @@ record ManyKeys(RedisConnection redis) {
         }
     }
 
-    private <A> List<@Nullable A> run(Command<A> command) {
-        return redis.run(
-                command.script(),
-                command::answersIn,
-                command.keys(),
-                command.arguments().toArray());
+    private void sendWhatFits() {
+        for (List<Asked<R, A>> some = take(); !some.isEmpty(); some = take()) {
+            send(some);
+        }
     }
 
-    private <R, A> List<@Nullable A> runEach(List<R> requests, Function<List<R>, Command<A>> commandFor) {
-        List<CompletableFuture<@Nullable A>> sent = new ArrayList<>();
-        for (R request : requests) {
-            Command<A> command = commandFor.apply(List.of(request));
-            sent.add(redis.start(
-                            command.script(),
-                            command::answersIn,
-                            command.keys(),
-                            command.arguments().toArray())
-                    .<@Nullable A>handle((answers, away) -> answers == null ? null : answers.get(0)));
+    private synchronized List<Asked<R, A>> take() {
+        boolean sharded = redis.isSharded();
+        List<Asked<R, A>> some = new ArrayList<>();
+        if (unanswered < (sharded ? Batches.CHUNK : MOST_UNANSWERED)) {
+            while (!unsent.isEmpty() && some.size() < (sharded ? 1 : Batches.CHUNK)) {
+                some.add(unsent.remove());
+            }
         }
-        List<@Nullable A> answers = new ArrayList<>();
-        sent.forEach(answer -> answers.add(answer.join()));
-        return answers;
+        unanswered += some.isEmpty() ? 0 : 1;
+        return some;
+    }
+
+    private void send(List<Asked<R, A>> some) {
+        boolean wasSharded = redis.isSharded();
+        var unused = CompletableFuture.completedFuture(
+                        some.stream().map(Asked::request).toList())
+                .thenApply(commandFor)
+                .thenCompose(command -> redis.start(
+                        command.script(),
+                        command::answersIn,
+                        command.keys(),
+                        command.arguments().toArray()))
+                .whenComplete((answers, failure) -> {
+                    if (answers != null) {
+                        answered(some, answers);
+                    } else if (wasSharded != redis.isSharded()) {
+                        // That has shown the server to be sharded, so the keys are sent again.
+                        answered(some, List.of());
+                    } else {
+                        failed(some, DependencyState.rootOf(failure) instanceof RedisCommandExecutionException);
+                    }
+                    sendWhatFits();
+                });
+    }
+
+    private void answered(List<Asked<R, A>> sent, List<? extends @Nullable A> answers) {
+        synchronized (this) {
+            unanswered--;
+            for (int i = sent.size() - 1; i >= answers.size(); i--) {
+                unsent.addFirst(sent.get(i));
+            }
+        }
+        for (int i = 0; i < Math.min(sent.size(), answers.size()); i++) {
+            sent.get(i).answer().complete(answers.get(i));
+        }
+    }
+
+    /** After silence the unsent ones fail too, or their callers would wait out a second timeout. */
+    private void failed(List<Asked<R, A>> sent, boolean wasRefused) {
+        List<Asked<R, A>> failing = new ArrayList<>(sent);
+        synchronized (this) {
+            unanswered--;
+            if (!wasRefused) {
+                failing.addAll(unsent);
+                unsent.clear();
+            }
+        }
+        failing.forEach(asked -> asked.answer().complete(null));
     }
 }

@@ -49,6 +49,8 @@ public final class RedisConnection {
     /** What start-up allows for loading Lettuce's classes, on top of the time to connect. */
     private static final Duration WARM_UP = Duration.ofSeconds(2);
 
+    final LargeEntries large = new LargeEntries(this);
+
     /** It is not asked until a cache needs it, because a host that Corral does not serve may have no Redis. */
     private final Supplier<RedisTarget> target;
 

@@ -4,8 +4,8 @@ import corral.cache.CacheProperties;
 import corral.cache.internal.Key;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.UUID;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 
 /**
  * Names one cache's things in Redis. The braces are a hash tag: the things of one key's text share a Cluster slot, so a
@@ -35,8 +35,9 @@ record RedisKeys(String prefix, String entrySuffix, String leaseSuffix) {
                 stem + "marked");
     }
 
-    List<String> of(Key key, List<String> more) {
-        return Stream.concat(of(key).stream(), more.stream()).toList();
+    /** A new name each time, for a large entry that is on its way. */
+    String uploadOf(Key key) {
+        return stem(key.text()) + "upload:" + UUID.randomUUID();
     }
 
     /** The name of a class, such as Long, stays readable. */

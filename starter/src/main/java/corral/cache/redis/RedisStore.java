@@ -6,6 +6,7 @@ import corral.cache.internal.ChangeLog;
 import corral.cache.internal.EvictedTags;
 import corral.cache.internal.Key;
 import corral.cache.internal.Store;
+import corral.cache.internal.StoreException;
 import corral.cache.internal.StoredEntry;
 import corral.cache.redis.ManyKeys.Command;
 import java.time.Duration;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One cache's {@link Store} on Redis. Each operation is one Lua script. */
@@ -32,13 +34,20 @@ public final class RedisStore implements Store {
         }
     }
 
-    /** @param body empty unless it is a put */
+    /** An entry as a script is given it. A large one has been uploaded, and the script is given only the key that has it. */
     @SuppressWarnings("ArrayRecordComponent") // It only carries the bytes, and is never compared.
-    private record KeyChange(Kind kind, Key key, Duration life, byte[] body, Duration keepFor, long stamp) {}
+    private record Body(byte[] bytes, List<String> upload) {
+        static final Body NONE = new Body(new byte[0], List.of());
 
-    private static final String NO_TOKEN = "";
-    private static final Bid NO_BID = new Bid(NO_TOKEN, Duration.ZERO, false, false);
-    private static final byte[] NO_ENTRY = {};
+        Object argument() {
+            return upload.isEmpty() ? bytes : "uploaded";
+        }
+    }
+
+    private record Result(Loaded loaded, Body body) {}
+
+    /** @param body none unless it is a put */
+    private record KeyChange(Kind kind, Key key, Duration life, Body body, Duration keepFor, long stamp) {}
 
     /** No entry has this stamp, so whoever hears that it was stored looks again. */
     private static final long LOOK_AGAIN = 1;
@@ -46,24 +55,23 @@ public final class RedisStore implements Store {
     /** A slow load's renewals keep its fence for this long, so that it can be stored even after its deadline. */
     private static final Duration LONGEST_LOAD = Duration.ofMinutes(15);
 
-    /** A command takes no further entry once it has this much, so that it ends well within the timeout. */
-    private static final int MOST_BYTES = 1 << 20;
-
     private final RedisConnection redis;
-    private final ManyKeys many;
     private final RedisChangeLog log;
     private final RedisKeys keys;
     private final String cache;
     private final Duration waitLimit;
+    private final Reads reads;
+    private final ManyKeys<Result, Written> writes;
 
     /** The name of the log's group must begin the cache's key prefix. */
     public RedisStore(RedisConnection redis, RedisChangeLog log, CacheProperties properties) {
         this.redis = redis;
-        this.many = new ManyKeys(redis);
         this.log = log;
         this.keys = RedisKeys.of(properties);
         this.cache = properties.keyPrefix().substring(log.keys.group().length());
         this.waitLimit = properties.waitLimit();
+        this.reads = new Reads(redis, keys, log.keys.log(), properties);
+        this.writes = new ManyKeys<>(redis, this::writeCommand);
     }
 
     @Override
@@ -83,17 +91,17 @@ public final class RedisStore implements Store {
 
     @Override
     public List<@Nullable Snapshot> read(List<Request> requests) {
-        return many.run(requests, this::readCommand);
+        return reads.read(requests);
     }
 
     @Override
     public void renew(List<Held> leases, Duration ttl) {
-        many.runWithoutWaiting(leases, some -> leaseCommand(some, false, ttl));
+        ManyKeys.runWithoutWaiting(redis, leases, some -> leaseCommand(some, false, ttl));
     }
 
     @Override
     public void release(List<Held> leases, Duration failedFor) {
-        many.run(leases, some -> leaseCommand(some, true, failedFor));
+        new ManyKeys<Held, Boolean>(redis, some -> leaseCommand(some, true, failedFor)).run(leases);
     }
 
     @Override
@@ -103,7 +111,9 @@ public final class RedisStore implements Store {
 
     @Override
     public List<@Nullable Written> write(List<Loaded> results) {
-        return many.run(results, this::writeCommand);
+        return writes.run(results.stream()
+                .map(loaded -> new Result(loaded, bodyOf(loaded.key(), loaded.entry())))
+                .toList());
     }
 
     @Override
@@ -113,61 +123,24 @@ public final class RedisStore implements Store {
         }
         // A mark must outlast the entries. An invalidation has ended them, and matters only to the loads under way.
         Duration life = kind == Kind.MARKED ? longestLife : waitLimit;
-        return change(new KeyChange(kind, key, life, NO_ENTRY, Duration.ZERO, 0));
+        return change(new KeyChange(kind, key, life, Body.NONE, Duration.ZERO, 0));
     }
 
     @Override
     public CompletableFuture<Recorded> put(Key key, StoredEntry entry, Duration keepFor, long stamp) {
-        return change(new KeyChange(Kind.INVALIDATED, key, waitLimit, EntryFormat.afterStamp(entry), keepFor, stamp));
+        return change(new KeyChange(Kind.INVALIDATED, key, waitLimit, bodyOf(key, entry), keepFor, stamp));
     }
 
-    private Command<Snapshot> readCommand(List<Request> requests) {
-        Query first = requests.get(0).query();
-        // A plain lock is there to show what a dead holder costs, so only a lease names its holder's channel.
-        String channel = first.knownStamp() == NO_ENTRY_WANTED ? "" : redis.ownChannel();
-        long fenceLife = first.purpose() == Purpose.LOOK ? 0 : waitLimit.toMillis();
-        List<String> names = new ArrayList<>();
-        List<Object> arguments = new ArrayList<>(List.of(channel, fenceLife, MOST_BYTES));
-        for (Request request : requests) {
-            Query query = request.query();
-            Bid bid = Objects.requireNonNullElse(query.bid(), NO_BID);
-            names.addAll(keys.of(request.key()));
-            arguments.add(query.knownStamp());
-            arguments.add(query.lingeringAfter() == ONLY_VALID ? "" : query.lingeringAfter());
-            arguments.add(bid.token());
-            arguments.add(
-                    bid.ttl().toMillis() + (bid.queueing() ? " queueing" : "") + (bid.takesOver() ? " over" : ""));
+    /** If an upload fails there is no body. The script then does all that it would, but stores nothing. */
+    private Body bodyOf(Key key, StoredEntry entry) {
+        byte[] bytes = EntryFormat.write(entry);
+        try {
+            return bytes.length < LargeEntries.LARGE
+                    ? new Body(bytes, List.of())
+                    : new Body(Body.NONE.bytes, List.of(redis.large.upload(keys.uploadOf(key), bytes, waitLimit)));
+        } catch (StoreException awayOrFull) {
+            return Body.NONE;
         }
-        if (first.purpose() == Purpose.LOAD_OLDER_DATA && !redis.isSharded()) {
-            names.add(log.keys.log());
-        }
-        return new Command<>(Script.READ, names, arguments, RedisStore::snapshotsIn);
-    }
-
-    private static List<@Nullable Snapshot> snapshotsIn(Reply reply) {
-        long now = reply.number(0);
-        long logEnd = Messages.indexOf(reply.text(1));
-        List<@Nullable Snapshot> snapshots = new ArrayList<>();
-        for (Reply key : reply.list(2).lists()) {
-            snapshots.add(key.items().isEmpty() ? null : snapshotIn(key, now, logEnd));
-        }
-        return snapshots;
-    }
-
-    private static Snapshot snapshotIn(Reply reply, long now, long logEnd) {
-        long stamp = reply.number(1);
-        boolean isShort = reply.items().size() == 4;
-        Duration keptUntil = Duration.ofMillis((now - stamp) / 1000 + reply.number(3));
-        return new Snapshot(
-                now,
-                isShort ? 0 : reply.number(4),
-                isShort ? 0 : reply.number(5),
-                reply.number(0),
-                logEnd,
-                stamp,
-                EntryFormat.read(reply.bytes(2), stamp, keptUntil),
-                isShort ? Holder.NOBODY : Holder.valueOf(reply.text(6)),
-                isShort ? NO_TOKEN : reply.text(7));
     }
 
     private Command<Boolean> leaseCommand(List<Held> leases, boolean failed, Duration ttl) {
@@ -183,22 +156,25 @@ public final class RedisStore implements Store {
         return new Command<>(Script.REPLACE_LEASE, names, arguments, reply -> Collections.nCopies(leases.size(), true));
     }
 
-    private Command<Written> writeCommand(List<Loaded> results) {
+    private Command<Written> writeCommand(List<Result> results) {
         List<String> names = new ArrayList<>();
+        List<String> uploads = new ArrayList<>();
         List<Object> arguments = new ArrayList<>(List.of(log.keys.channel()));
         long bytes = 0;
-        for (int i = 0; i < results.size() && bytes < MOST_BYTES; i++) {
-            Loaded result = results.get(i);
+        for (int i = 0; i < results.size() && bytes < ManyKeys.MOST_BYTES; i++) {
+            Loaded result = results.get(i).loaded;
+            Body body = results.get(i).body;
             long stamp = result.entry().stamp();
-            byte[] whole = EntryFormat.whole(result.entry());
-            bytes += whole.length;
+            bytes += body.bytes.length;
             names.addAll(keys.of(result.key()));
+            uploads.addAll(body.upload);
             arguments.add(stamp);
-            arguments.add(whole);
+            arguments.add(body.argument());
             arguments.add(stamp / 1000 + result.keepFor().toMillis());
-            arguments.add(Objects.requireNonNullElse(result.token(), NO_TOKEN));
+            arguments.add(Objects.requireNonNullElse(result.token(), ""));
             arguments.add(result.fenced() ? message(Kind.STORED, stamp, result.key()) : "");
         }
+        names.addAll(uploads);
         return new Command<>(
                 Script.WRITE,
                 names,
@@ -258,11 +234,13 @@ public final class RedisStore implements Store {
         return redis.runLater(
                 Script.CHANGE,
                 reader,
-                keys.of(change.key(), logKeys),
+                Stream.of(keys.of(change.key()), change.body().upload, logKeys)
+                        .flatMap(List::stream)
+                        .toList(),
                 change.kind() == Kind.INVALIDATED,
                 change.life().toMillis(),
                 cache.isEmpty() ? log.olderReleasesLife() : 0,
-                change.body(),
+                change.body().argument(),
                 Math.max(1, change.keepFor().toMillis()),
                 change.stamp() == CURRENT ? "current" : change.stamp(),
                 Messages.start(cache, change.kind()),

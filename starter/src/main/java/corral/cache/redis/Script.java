@@ -13,6 +13,8 @@ enum Script {
     WRITE("server", "key", "write"),
     CHANGE("server", "key", "log", "change"),
     TOUCH("server", "key", "touch"),
+    DOWNLOAD("download"),
+    UPLOAD("upload"),
     REPLACE_LEASE("replace-lease"),
     CHANGE_ALL("server", "log", "tags", "change-all"),
     APPEND("server", "log", "append"),

@@ -10,9 +10,17 @@ local at = math.max(now, (fence or invalidated) + 2, marked + 2)
 
 -- Of two writers, the one that comes here last may hold the older value. Its stamp shows that, and it only evicts.
 -- So does a put that a full Redis refuses.
-local stored = body ~= ''
-  and (stamp == 'current' or (fence and tonumber(stamp) > fence))
-  and redis.pcall('SET', entry_key, '3 ' .. whole(at + 1) .. body, 'PX', keep_for).ok
+local head = string.format('3 %016.0f', at + 1)
+local stored = false
+if body ~= '' and (stamp == 'current' or (fence and tonumber(stamp) > fence)) then
+  local entry = body == 'uploaded' and body or head .. body:sub(#head + 1)
+  local accepted, is_set = pcall(set_entry, entry, KEYS[KEYS_EACH + 1], whole(math.floor(now / 1000) + keep_for))
+  stored = accepted and is_set
+end
+if body == 'uploaded' then
+  redis.call('UNLINK', KEYS[KEYS_EACH + 1])
+  stored = stored and redis.call('SETRANGE', entry_key, 0, head)
+end
 
 -- Nothing is left behind for a key that nobody has cached or is loading. But release 0.2 has no fences, and takes a key
 -- without a time for one that was never invalidated.
@@ -34,5 +42,5 @@ elseif in_use then
 end
 
 -- On a sharded server it is not given the log's keys.
-local receipt = KEYS[6] and append(change_start .. whole(at) .. ' ' .. key, channel, writer) or {}
+local receipt = #KEYS >= KEYS_EACH + 3 and append(change_start .. whole(at) .. ' ' .. key, channel, writer) or {}
 return {at, invalidated, stored and 1 or 0, receipt}

@@ -3,7 +3,7 @@ local channel = ARGV[1]
 local now_ms = math.floor(now / 1000)
 
 -- Without a message it is not fenced: it replaces even a newer entry, and tells nobody.
-local function write_key(before, stamp, entry, expires_at, token, message)
+local function write_key(before, upload_key, stamp, entry, expires_at, token, message)
   open_key(before)
   if token ~= '' and holder ~= token then
     return {'LEASE_LOST', invalidated, marked}
@@ -12,13 +12,12 @@ local function write_key(before, stamp, entry, expires_at, token, message)
   local fenced = message ~= ''
   local replaced = fenced and stored_stamp() or 0
   local verdict = replaced > stamp and 'OUTDATED' or fence and stamp > fence and 'STORED' or 'INVALIDATED'
-  if verdict == 'STORED' then
-    redis.call('SET', entry_key, entry, 'PXAT', expires_at)
-    if now_ms + redis.call('PTTL', fence_key) < tonumber(expires_at) then
-      redis.call('PEXPIREAT', fence_key, expires_at)
-    end
+  if verdict == 'STORED' and not set_entry(entry, upload_key, expires_at) then
+    verdict = 'OUTDATED'
+  elseif verdict == 'STORED' and now_ms + redis.call('PTTL', fence_key) < tonumber(expires_at) then
+    redis.call('PEXPIREAT', fence_key, expires_at)
   elseif verdict == 'INVALIDATED' and fenced then
-    redis.call('SET', entry_key, entry, 'PXAT', whole(math.min(tonumber(expires_at), now_ms + LINGER)))
+    set_entry(entry, upload_key, whole(math.min(tonumber(expires_at), now_ms + LINGER)))
   end
   if token ~= '' then
     redis.call('DEL', lease_key)
@@ -31,8 +30,14 @@ local function write_key(before, stamp, entry, expires_at, token, message)
   return {verdict, invalidated, marked}
 end
 
-local answers = {}
+-- The keys of the uploads come after all the others.
+local answers, last_upload = {}, (#ARGV - 1) / 5 * KEYS_EACH
 for at = 1, #ARGV - 1, 5 do
-  answers[#answers + 1] = write_key(#answers, tonumber(ARGV[at + 1]), unpack(ARGV, at + 2, at + 5))
+  local is_uploaded = ARGV[at + 2] == 'uploaded'
+  last_upload = last_upload + (is_uploaded and 1 or 0)
+  answers[#answers + 1] = write_key(#answers, KEYS[last_upload], tonumber(ARGV[at + 1]), unpack(ARGV, at + 2, at + 5))
+  if is_uploaded then
+    redis.call('UNLINK', KEYS[last_upload])
+  end
 end
 return answers
