@@ -50,6 +50,8 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
+      <!-- This lets the compiler see the annotations that the driver's classes use. The jar still holds the driver. -->
+      <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>

@@ -23,10 +23,11 @@ class PostgresConfiguration {
     private static final String CANNOT_CONNECT = "08001";
 
     /**
-     * A named prepared statement is session state, which a pooler does not keep. And only the extended protocol
-     * sends a query and its settings as one transaction. These go last in the URL, where they override all else.
+     * A named prepared statement is session state, which a pooler does not keep, so there is none unless {@link
+     * Queries} asks for it. A query and its settings are one transaction only in the extended protocol, and for a
+     * named statement only if its strings have a type. These go last in the URL, where they override all else.
      */
-    private static final String DRIVER_SETTINGS = "prepareThreshold=0&preferQueryMode=extended";
+    private static final String DRIVER_SETTINGS = "prepareThreshold=0&preferQueryMode=extended&stringtype=varchar";
 
     @Bean
     @ConfigurationProperties("spring.datasource.hikari")

@@ -11,6 +11,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
+import org.postgresql.PGConnection;
+import org.postgresql.PGStatement;
 import org.springframework.dao.DataAccessException;
 import org.springframework.jdbc.core.RowMapper;
 import org.springframework.jdbc.core.RowMapperResultSetExtractor;
@@ -25,17 +27,27 @@ public final class Queries {
     private static final String INVALID_VALUE = "22023";
     private static final String UNKNOWN_SETTING = "42704";
 
-    private final NamedParameterJdbcTemplate jdbc;
-    private final Map<String, String> settings;
+    // When the driver gives a statement a name, under which the session keeps it.
+    private static final int NEVER = 0;
+    private static final int AT_ONCE = 1;
 
-    private Queries(NamedParameterJdbcTemplate jdbc, Map<String, String> settings) {
+    private final NamedParameterJdbcTemplate jdbc;
+    private final DirectConnections direct;
+    private final Map<String, String> settings;
+    private final String settingsSql;
+
+    private Queries(NamedParameterJdbcTemplate jdbc, DirectConnections direct, Map<String, String> settings) {
         this.jdbc = jdbc;
+        this.direct = direct;
         this.settings = settings;
+        this.settingsSql = settings.entrySet().stream()
+                .map(setting -> "set_config('" + setting.getKey() + "', '" + setting.getValue() + "', true)")
+                .collect(joining(", ", "SELECT pg_backend_pid(), ", ""));
     }
 
     /** Connects once, to learn whether this server can watch for a client that has gone. */
     public static Queries on(DataSource dataSource, Duration deadline) {
-        Queries queries = new Queries(new NamedParameterJdbcTemplate(dataSource), Map.of())
+        Queries queries = new Queries(new NamedParameterJdbcTemplate(dataSource), new DirectConnections(), Map.of())
                 .withDeadline(deadline)
                 // The driver gives the session the JVM's zone, which would shift a timestamp that has none.
                 .with("TimeZone", "UTC")
@@ -72,21 +84,27 @@ public final class Queries {
     public Queries with(String name, String value) {
         Map<String, String> more = new HashMap<>(settings);
         more.put(name, value);
-        return new Queries(jdbc, more);
+        return new Queries(jdbc, direct, more);
     }
 
     public <T> List<T> list(String sql, RowMapper<T> mapper) {
         return list(sql, Map.of(), mapper);
     }
 
+    /** Postgres plans the query afresh, for these very parameters. */
     public <T> List<T> list(String sql, Map<String, ?> parameters, RowMapper<T> mapper) {
-        return requireNonNull(jdbc.execute(settingsSql() + ";" + sql, parameters, (PreparedStatement statement) -> {
-            statement.execute();
-            statement.getMoreResults(); // The first result is that of the settings.
-            try (ResultSet rows = statement.getResultSet()) {
-                return new RowMapperResultSetExtractor<>(mapper).extractData(rows);
-            }
-        }));
+        return execute(sql, parameters, mapper, false);
+    }
+
+    /**
+     * On a direct connection the query stays prepared, and Postgres may reuse one plan for all parameters.
+     *
+     * <p>Its text must be one that {@link #list} never gets, because the driver finds a prepared statement by its
+     * text. And each parameter must have a type. Otherwise the driver ends the transaction between the settings and
+     * the query, which then has no deadline.
+     */
+    public <T> List<T> listPrepared(String sql, Map<String, ?> parameters, RowMapper<T> mapper) {
+        return execute(sql, parameters, mapper, true);
     }
 
     /** Runs a query whose rows do not matter. */
@@ -100,8 +118,23 @@ public final class Queries {
     }
 
     String settingsSql() {
-        return settings.entrySet().stream()
-                .map(setting -> "set_config('" + setting.getKey() + "', '" + setting.getValue() + "', true)")
-                .collect(joining(", ", "SELECT ", ""));
+        return settingsSql;
+    }
+
+    private <T> List<T> execute(String sql, Map<String, ?> parameters, RowMapper<T> mapper, boolean prepared) {
+        return requireNonNull(jdbc.execute(settingsSql + ";" + sql, parameters, (PreparedStatement statement) -> {
+            PGConnection connection = statement.getConnection().unwrap(PGConnection.class);
+            boolean named = prepared && direct.contains(connection);
+            statement.unwrap(PGStatement.class).setPrepareThreshold(named ? AT_ONCE : NEVER);
+            statement.execute();
+            try (ResultSet applied = statement.getResultSet()) {
+                applied.next();
+                direct.learn(connection, applied.getInt("pg_backend_pid"));
+            }
+            statement.getMoreResults();
+            try (ResultSet rows = statement.getResultSet()) {
+                return new RowMapperResultSetExtractor<>(mapper).extractData(rows);
+            }
+        }));
     }
 }

@@ -1,4 +1,4 @@
-/** How the service talks to Postgres: with a deadline, without session state, and knowing which database it is. */
+/** How the service talks to Postgres: with a deadline, through a pooler or not, and knowing which database it is. */
 @NullMarked
 package corral.postgres;
 
