@@ -1,10 +1,10 @@
 -- The lab finds this query by the word percentile_cont, and pg_stat_activity shows only its first kilobyte.
 WITH regional AS NOT MATERIALIZED (
-    -- A table may spell eu as EU. Known spellings can use an index; failing those, each row's region is cleaned.
+    -- A table may spell eu as EU. Where the spellings are not known, PriceQuery puts in another condition.
+    -- They are a list and not an array, because a reusable plan would take an array to hold ten.
     SELECT id, category_id
     FROM products
-    WHERE region = ANY (:spellings)
-       OR :cleanEachRow AND lower(btrim(region::text, E' \t\r\n') COLLATE "C") = :region
+    WHERE region IN (:spellings)
 ),
 -- In these two, a number that is not finite becomes NULL, which the aggregates skip.
 lines AS NOT MATERIALIZED (

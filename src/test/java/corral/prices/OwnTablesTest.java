@@ -183,6 +183,7 @@ class OwnTablesTest {
     private PriceQuery start() throws IOException {
         Queries queries = Queries.on(connection, Duration.ofSeconds(30));
         SchemaCheck schema = new SchemaCheck(queries);
-        return new PriceQuery(queries, schema, new RegionQuery(queries, schema), JsonMapper.shared());
+        return new PriceQuery(
+                queries, schema, new RegionQuery(queries, schema), new LargeRegions(queries), JsonMapper.shared());
     }
 }

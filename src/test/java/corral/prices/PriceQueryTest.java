@@ -52,7 +52,8 @@ class PriceQueryTest {
                 .migrate();
         Queries queries = Queries.on(connection, Duration.ofSeconds(30));
         SchemaCheck schema = new SchemaCheck(queries);
-        query = new PriceQuery(queries, schema, new RegionQuery(queries, schema), JsonMapper.shared());
+        query = new PriceQuery(
+                queries, schema, new RegionQuery(queries, schema), new LargeRegions(queries), JsonMapper.shared());
     }
 
     @AfterAll

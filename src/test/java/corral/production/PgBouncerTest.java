@@ -53,10 +53,12 @@ class PgBouncerTest {
                 .with(redis.arguments())
                 .with("--pricing.cache.query-timeout=2s")
                 .start();
+        // With statistics eu is known to be small, so a direct connection would keep its query prepared.
         direct.jdbc().execute("""
                 INSERT INTO products VALUES (1, 1, 'eu');
                 INSERT INTO competitor_prices (product_id, competitor_price) VALUES (1, 10);
-                INSERT INTO order_items (product_id, qty) VALUES (1, 1)""");
+                INSERT INTO order_items (product_id, qty) VALUES (1, 1);
+                ANALYZE products""");
     }
 
     @Test
