@@ -50,8 +50,12 @@
     <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
-      <!-- This lets the compiler see the annotations that the driver's classes use. The jar still holds the driver. -->
-      <scope>provided</scope>
+    </dependency>
+    <dependency>
+      <!-- The compiler needs the annotations that the driver's classes use. -->
+      <groupId>org.checkerframework</groupId>
+      <artifactId>checker-qual</artifactId>
+      <version>3.55.1</version>
     </dependency>
     <dependency>
       <groupId>io.micrometer</groupId>
@@ -180,6 +184,11 @@
         <dependency>
           <groupId>org.springframework</groupId>
           <artifactId>spring-context-support</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.hibernate.orm</groupId>
+          <artifactId>hibernate-core</artifactId>
           <scope>test</scope>
         </dependency>
         <dependency>

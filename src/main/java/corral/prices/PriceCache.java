@@ -11,7 +11,9 @@ import corral.postgres.RowSource;
 import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.Tag;
 import io.micrometer.core.instrument.config.MeterFilter;
+import io.micrometer.core.instrument.config.MeterFilterReply;
 import java.util.Map;
+import java.util.Set;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.context.annotation.Bean;
@@ -65,7 +67,14 @@ class PriceCache {
     @Bean
     static MeterFilter pricingMeterNames() {
         Tag source = Tag.of("dependency", "source");
+        // The histograms say all that these do.
+        Set<String> needless = Set.of("pricing.cache.outcomes", "pricing.cache.load.time");
         return new MeterFilter() {
+            @Override
+            public MeterFilterReply accept(Meter.Id id) {
+                return needless.contains(id.getName()) ? MeterFilterReply.DENY : MeterFilterReply.NEUTRAL;
+            }
+
             @Override
             public Meter.Id map(Meter.Id id) {
                 if (!id.getName().startsWith("corral.cache.")) {

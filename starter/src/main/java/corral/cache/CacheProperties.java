@@ -30,12 +30,12 @@ import org.springframework.util.unit.DataSize;
  * @param lockWait How long a caller that may hold row locks waits for another's load, before it loads for itself.
  * @param commitWait The least time that callers wait for the commit of a transaction that has loaded their key.
  * @param idleTimeout How long after its last read the background strategy drops a key.
- * @param nearCacheSize How much this instance keeps in its own memory.
+ * @param nearCacheSize The most that this cache keeps in memory. If unset, it may use all of corral.memory.
  * @param maxValueSize The largest encoded value that is cached.
  * @param keyPrefix Begins every Redis key and channel.
  * @param entryVersion Raise it when a deploy changes what is cached. Each version has its own entries.
  * @param source Names where the values come from. Each source has its own entries and leases.
- * @param detailedMetrics Whether hits are timed too, and every strategy has its series from the start.
+ * @param detailedMetrics Whether the cache has histograms and further meters, which are over a thousand series.
  */
 @ConfigurationPropertiesSource
 public record CacheProperties(
@@ -58,7 +58,7 @@ public record CacheProperties(
         @DefaultValue("2s") Duration lockWait,
         @DefaultValue("250ms") Duration commitWait,
         @DefaultValue("5m") Duration idleTimeout,
-        @DefaultValue("16MB") DataSize nearCacheSize,
+        @Nullable DataSize nearCacheSize,
         @DefaultValue("8MB") DataSize maxValueSize,
         @DefaultValue("corral") String keyPrefix,
         @DefaultValue("1") int entryVersion,
@@ -89,7 +89,9 @@ public record CacheProperties(
         check("lock-wait", lockWait, SHORTEST, Duration.ofHours(1));
         check("commit-wait", commitWait, Duration.ZERO, Duration.ofHours(1));
         check("idle-timeout", idleTimeout, Duration.ofSeconds(2), Duration.ofDays(1));
-        check("near-cache-size", nearCacheSize, nearCacheSize.toMegabytes() >= 1, "a size of 1MB or more");
+        if (nearCacheSize != null) {
+            check("near-cache-size", nearCacheSize, nearCacheSize.toMegabytes() >= 1, "a size of 1MB or more");
+        }
         check(
                 "max-value-size",
                 maxValueSize,
@@ -106,7 +108,7 @@ public record CacheProperties(
     }
 
     public long nearCacheBytes() {
-        return nearCacheSize.toBytes();
+        return nearCacheSize == null ? Long.MAX_VALUE : nearCacheSize.toBytes();
     }
 
     public long maxValueBytes() {

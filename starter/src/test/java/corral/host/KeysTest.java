@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import corral.cache.spring.CacheOperations;
 import corral.host.Hosts.Host;
 import corral.support.Ports;
+import java.lang.reflect.Proxy;
 import java.time.Month;
 import java.util.List;
 import java.util.Locale;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -18,6 +21,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.springframework.boot.test.system.CapturedOutput;
 import org.springframework.boot.test.system.OutputCaptureExtension;
+import org.springframework.cache.annotation.Cacheable;
 import org.springframework.context.support.GenericApplicationContext;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
@@ -90,6 +94,28 @@ class KeysTest {
     }
 
     /** K2. */
+    public interface Users {
+        @Cacheable(cacheNames = "users", key = "'user:' + #id", condition = "#id != null")
+        String user(String id);
+    }
+
+    /** An HTTP interface client is such a bean. */
+    @Test
+    void aBeanThatIsAJdkProxyKnowsItsArgumentsByName() {
+        AtomicInteger runs = new AtomicInteger();
+        Users client = (Users) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {Users.class},
+                (proxy, method, arguments) -> method.getName().equals("user")
+                        ? arguments[0] + " " + runs.incrementAndGet()
+                        : method.invoke(runs, arguments));
+        Users users = hosts.start(beans -> beans.registerBean(Users.class, () -> client))
+                .bean(Users.class);
+
+        assertThat(Stream.of("ann", "bob", "cat", "bob").map(users::user))
+                .containsExactly("ann 1", "bob 2", "cat 3", "bob 2");
+    }
+
     @Test
     void theHostsConverterGivesTheText() {
         RedisCacheConfiguration configuration = RedisCacheConfiguration.defaultCacheConfig();

@@ -19,11 +19,12 @@ public final class Engines {
 
     /** Makes the near cache drop every key, as it drops some when it is short of room. */
     public static void dropEveryKey(Cache<?> cache) {
-        var keys = (com.github.benmanes.caffeine.cache.Cache<?, ?>) getField(getField(cache, "near"), "states");
-        var eviction = keys.policy().eviction().orElseThrow();
-        long usual = eviction.getMaximum();
-        eviction.setMaximum(0);
-        eviction.setMaximum(usual);
+        Object near = getField(cache, "near");
+        synchronized (getField(near, "memory")) {
+            while (((Engine<?>) cache).vitals().nearKeys() > 0) {
+                invokeMethod(getField(near, "share"), "dropOrSpareFront", false);
+            }
+        }
     }
 
     /** Returns once a renewal that was sent after this call has been answered, or has failed. */

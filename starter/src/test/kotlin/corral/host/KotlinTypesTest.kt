@@ -44,6 +44,17 @@ class KotlinTypesTest {
         assertThat((b.read("lazy", "a miss") as Report).heading).isEqualTo("SALES")
     }
 
+    @JvmRecord
+    data class Grant(val roles: List<String>, val limit: String? = "default")
+
+    @Test
+    fun aNullInARecordDoesNotBecomeItsDefault() {
+        val a = hosts.start()
+        a.read("key", Grant(arrayListOf("admin"), null))
+
+        assertThat(a.read("key", "a miss")).isEqualTo(Grant(listOf("admin"), null))
+    }
+
     @Test
     fun aDataClassIsAKeyWhoseEvictionClearsNothingElse() {
         val (a, b) = List(2) { hosts.start() }

@@ -35,7 +35,21 @@ final class Containers {
 
     private Containers() {}
 
+    /** Null unless it is the class of one of the commonest unmodifiable views. */
+    static @Nullable UnaryOperator<Object> viewMaker(Class<?> type) {
+        return switch (type.getName()) {
+            case "java.util.Collections$UnmodifiableRandomAccessList" ->
+                list -> Collections.unmodifiableList((List<?>) list);
+            case "java.util.Collections$UnmodifiableSet" -> set -> Collections.unmodifiableSet((Set<?>) set);
+            case "java.util.Collections$UnmodifiableMap" -> map -> Collections.unmodifiableMap((Map<?, ?>) map);
+            default -> null;
+        };
+    }
+
     static @Nullable Serializer<?> serializer(Class<?> type) {
+        if (viewMaker(type) != null) {
+            return new Wrapper(viewMaker(type));
+        }
         return switch (Classes.isJdk(type) ? type.getName().replace("java.util.", "") : "") {
             case "HashSet" -> new Filled(order -> new HashSet<>());
             case "LinkedHashSet" -> new Filled(order -> new LinkedHashSet<>());
@@ -43,10 +57,6 @@ final class Containers {
             case "LinkedHashMap" -> new Filled(byAccess -> new LinkedHashMap<>(16, 0.75f, (Boolean) byAccess));
             case "TreeMap" -> new Filled(order -> new TreeMap<>((Comparator<Object>) order));
             case "concurrent.ConcurrentHashMap" -> new Filled(order -> new ConcurrentHashMap<>());
-            case "Collections$UnmodifiableRandomAccessList" ->
-                new Wrapper(list -> Collections.unmodifiableList((List<?>) list));
-            case "Collections$UnmodifiableSet" -> new Wrapper(set -> Collections.unmodifiableSet((Set<?>) set));
-            case "Collections$UnmodifiableMap" -> new Wrapper(map -> Collections.unmodifiableMap((Map<?, ?>) map));
             case "Optional" -> new Built(parts -> Optional.ofNullable(parts[0]));
             case "KeyValueHolder" -> new Built(parts -> Map.entry(parts[0], parts[1]));
             case "Arrays$ArrayList" -> new Built(Arrays::asList);

@@ -17,6 +17,7 @@ import org.springframework.util.ClassUtils;
  * @param ignoresFields whether its equals leaves a field out
  * @param equalsIsHidden whether its equals hands the whole object to other code, so that the compared fields are a guess
  * @param toStringIsPlain see {@link MethodScan#isPlain}
+ * @param printsOnlyItsFields whether its toString certainly depends on nothing else
  * @param equalsMayPrintDifferently whether two equal instances may have different texts
  */
 record KeyClass(
@@ -29,6 +30,7 @@ record KeyClass(
         boolean ignoresFields,
         boolean equalsIsHidden,
         boolean toStringIsPlain,
+        boolean printsOnlyItsFields,
         boolean equalsMayPrintDifferently) {
 
     private static final Pattern MEMO =
@@ -84,6 +86,7 @@ record KeyClass(
                 ignoresFields,
                 compares.mayUseAllFields,
                 !hasToString || prints.isPlain,
+                isKnownToAgree || (prints.isPlain && !prints.looksElsewhere),
                 !isKnownToAgree && (!compares.isPlain || !compared.containsAll(prints.fields) || subclassesDiffer));
     }
 }

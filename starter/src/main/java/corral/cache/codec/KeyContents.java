@@ -136,6 +136,14 @@ final class KeyContents {
         return out.append(printed, from, printed.length()).toString();
     }
 
+    static @Nullable Object[] argumentsIn(Object simpleKey) {
+        return (Object[]) Objects.requireNonNull(ReflectionUtils.getField(ARGUMENTS, simpleKey));
+    }
+
+    static boolean isContainer(Class<?> type) {
+        return IS_CONTAINER.get(type);
+    }
+
     boolean mayShowHashes() {
         return !hashes.isEmpty();
     }
@@ -181,7 +189,7 @@ final class KeyContents {
         Class<?> type = part.getClass();
         int start = text.length();
         if (type == SimpleKey.class) {
-            appendAll("", Arrays.asList((Object[]) Objects.requireNonNull(ReflectionUtils.getField(ARGUMENTS, part))));
+            appendAll("", Arrays.asList(argumentsIn(part)));
         } else if (type.isArray()) {
             boolean isBytes = part instanceof byte[];
             appendAll(
@@ -222,6 +230,9 @@ final class KeyContents {
         boolean isByEquals = equalsOwner != null && !kind.hidesState() && !lacksId(part, kind);
         String converted = isByEquals || Classes.isJdk(type) ? null : converter.apply(part);
         skipsInnerWorkings |= kind.hasToString() && (!isByEquals || kind.equalsIsHidden());
+        // Printing may fill in inner workings, as it does in a protobuf message. So it comes before the fields are
+        // read.
+        String printed = skipsInnerWorkings && kind.hasToString() ? part.toString() : null;
         if (isByEquals) {
             subclasses.addAll(equalsOwner == type ? List.of() : List.of(type));
             appendAll(Objects.requireNonNull(equalsOwner).getName(), valuesOf(part, kind.compared()));
@@ -244,8 +255,8 @@ final class KeyContents {
         if (!kind.hasToString() || !kind.toStringIsPlain()) {
             hashes.add(new MayShowHash(part, text.substring(start)));
         }
-        if (skipsInnerWorkings && kind.hasToString()) {
-            append(withoutHashes(part.toString()));
+        if (printed != null) {
+            append(withoutHashes(printed));
         }
     }
 

@@ -1,5 +1,6 @@
 package corral.cache.codec;
 
+import corral.cache.internal.Alias;
 import corral.cache.internal.Key;
 import java.util.HexFormat;
 import java.util.Locale;
@@ -39,7 +40,7 @@ public final class Keys {
     private final Function<Object, String> springText;
     private final ClassValue<Boolean> hasConverter;
 
-    /** Whether the host has added no converter, so that a hit with one of the commonest keys need not ask Spring. */
+    /** Whether the host has added no converter, so that a key's text is known to depend on the key alone. */
     private final boolean hasUsualConverters;
 
     /** @param springText gives a key's text as Spring's Redis cache does, with these converters */
@@ -79,6 +80,11 @@ public final class Keys {
                                     ? failure.getMessage()
                                     : "Printing it threw " + failure.getClass().getName() + "."));
         }
+    }
+
+    /** Null if the key's name has to be spelt out each time. A converter of the host's may depend on anything. */
+    public @Nullable Alias aliasOf(String prefix, Object key) {
+        return hasUsualConverters ? KeySnapshot.of(prefix, key) : null;
     }
 
     private Name ofObject(String prefix, Object key) {

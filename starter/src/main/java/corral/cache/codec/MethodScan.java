@@ -39,6 +39,9 @@ final class MethodScan extends MethodVisitor {
     /** False if it does more with a field than compare or print it, as {@code equalsIgnoreCase} does. */
     boolean isPlain = true;
 
+    /** Whether it reads a static field or calls another class of the host's, which may know the tenant of its thread. */
+    boolean looksElsewhere;
+
     /** Whether it hands the whole object to other code. */
     boolean mayUseAllFields;
 
@@ -98,6 +101,7 @@ final class MethodScan extends MethodVisitor {
         if (field != null && opcode == Opcodes.GETFIELD) {
             fields.add(field);
         }
+        looksElsewhere |= opcode == Opcodes.GETSTATIC;
         isPlain &= opcode == Opcodes.GETSTATIC || (opcode == Opcodes.GETFIELD && field != null);
     }
 
@@ -105,6 +109,7 @@ final class MethodScan extends MethodVisitor {
     public void visitMethodInsn(int opcode, String owner, String name, String descriptor, boolean isInterface) {
         Class<?> own = ownClass(owner);
         usesClass |= name.equals("getClass");
+        looksElsewhere |= own == null && !owner.startsWith("java/");
         if (owner.matches("java/lang/(Double|Float|Long|Integer|Boolean)|java/util/StringJoiner")
                 && name.matches("compare|<init>")) {
             return;

@@ -8,6 +8,8 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.core.ResolvableType;
 import org.springframework.util.ClassUtils;
@@ -123,12 +125,19 @@ public final class ObjectCodecs {
 
         @Override
         public boolean isImmutable(V value) {
-            return Immutables.weigh(value).isPresent();
+            return Immutables.weigh(new Object[] {value}).isPresent();
+        }
+
+        @Override
+        @SuppressWarnings("unchecked") // A copy has its original's class.
+        public @Nullable UnaryOperator<V> copierOf(V value) {
+            return (UnaryOperator<V>) new ShallowCopy(value).copier;
         }
 
         @Override
         public long weigh(V value, byte[] encoded) {
-            return Immutables.weigh(value).orElse(encoded.length);
+            ShallowCopy copy = new ShallowCopy(value);
+            return copy.copier == null ? encoded.length : copy.bytes();
         }
 
         private byte[] write(ValueKryo kryo, V value, boolean whollyByJava) {

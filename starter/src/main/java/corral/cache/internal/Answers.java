@@ -12,6 +12,7 @@ record Answers(Counts counts, Listener listener, Scheduler scheduler) {
 
     <V> Result<V> counted(Result<V> result, ActiveSettings settings, Duration arrived) {
         (result.waited() ? counts.misses : counts.hits).increment();
+        counts.of(result.outcome()).increment();
         report(result, settings, arrived);
         return result;
     }
@@ -20,6 +21,7 @@ record Answers(Counts counts, Listener listener, Scheduler scheduler) {
     RuntimeException counted(RuntimeException failure, ActiveSettings settings, Duration arrived) {
         counts.misses.increment();
         if (failure instanceof UnavailableException) {
+            counts.of(Outcome.UNAVAILABLE).increment();
             listener.answered(
                     settings.strategy().name(),
                     Outcome.UNAVAILABLE,
@@ -37,7 +39,7 @@ record Answers(Counts counts, Listener listener, Scheduler scheduler) {
     }
 
     void report(Result<?> result, ActiveSettings settings, Duration arrived) {
-        if (result.outcome() != Outcome.HIT || settings.properties().detailedMetrics()) {
+        if (settings.properties().detailedMetrics()) {
             Duration took = scheduler.now().minus(arrived);
             listener.answered(settings.strategy().name(), result.outcome(), took, result.age());
         }

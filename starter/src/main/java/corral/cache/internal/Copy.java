@@ -5,6 +5,7 @@ import corral.cache.Entry;
 import corral.cache.Strategy;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,8 +32,9 @@ final class Copy<V> implements Entry {
     private volatile long ageCountsFrom;
     private volatile long plainHitUntil;
 
-    // An immutable value is held as it is, and any other as bytes. A null has neither.
+    // A value is held as it is if the codec has a copier for it, and otherwise as bytes. A null has neither.
     private final @Nullable V value;
+    private final @Nullable UnaryOperator<V> copier;
     private final byte @Nullable [] bytes;
     private final int weight;
 
@@ -52,14 +54,15 @@ final class Copy<V> implements Entry {
         this.cost = stored.cost().toNanos();
         byte[] encoded = stored.bytes();
         V decoded = encoded == null ? null : codec.decode(encoded);
-        if (encoded != null && decoded != null && codec.isImmutable(decoded)) {
+        this.copier = decoded == null ? null : codec.copierOf(decoded);
+        if (encoded != null && decoded != null && copier != null) {
             this.value = decoded;
             this.bytes = null;
             this.weight = (int) Math.min(1 << 30, codec.weigh(decoded, encoded));
         } else {
             this.value = null;
             this.bytes = encoded;
-            this.weight = encoded == null ? 0 : encoded.length;
+            this.weight = encoded == null ? 0 : (int) HeapSize.ofBytes(encoded.length);
         }
         this.strategy = settings.strategy();
         this.plainHitUntil = this.bornAt
@@ -80,6 +83,7 @@ final class Copy<V> implements Entry {
         this.ageCountsFrom = other.ageCountsFrom;
         this.plainHitUntil = other.plainHitUntil;
         this.value = other.value;
+        this.copier = other.copier;
         this.bytes = other.bytes;
         this.weight = other.weight;
     }
@@ -87,7 +91,10 @@ final class Copy<V> implements Entry {
     /** The value, which the caller may keep and change. */
     @Nullable
     V value(Codec<V> codec) {
-        return bytes == null ? value : codec.decode(bytes);
+        if (value != null && copier != null) {
+            return copier.apply(value);
+        }
+        return bytes == null ? null : codec.decode(bytes);
     }
 
     boolean isPlainHit(Strategy inForce, long now) {
@@ -137,8 +144,9 @@ final class Copy<V> implements Entry {
         return bornAt - other.bornAt > 0;
     }
 
-    int weight() {
-        return weight + lifetime.weight();
+    /** The heap that it takes, with its value. */
+    long weight() {
+        return HeapSize.ofObject(6, 60) + weight + lifetime.weight();
     }
 
     @Override

@@ -41,6 +41,7 @@ public final class Engine<V> implements Cache<V> {
     public record Surroundings(
             Store store,
             Membership membership,
+            Memory memory,
             Scheduler scheduler,
             List<Strategy> strategies,
             Predicate<Throwable> isOutage,
@@ -50,7 +51,6 @@ public final class Engine<V> implements Cache<V> {
     private final Codec<V> codec;
     private final List<Strategy> strategies;
     private final Scheduler scheduler;
-    private final Listener listener;
     private final Counts counts = new Counts();
     private final NearCache<V> near;
     private final Membership membership;
@@ -70,16 +70,21 @@ public final class Engine<V> implements Cache<V> {
         this.codec = codec;
         this.strategies = around.strategies();
         this.scheduler = around.scheduler();
-        this.listener = around.listener();
+        Listener listener = around.listener();
         this.settings = ActiveSettings.of(properties, strategies);
         this.membership = around.membership();
+        Warnings warnings = new Warnings();
+        Uncached uncached = new Uncached(name, warnings);
         this.near = new NearCache<>(
-                properties.nearCacheBytes(), new CacheWide(around.store().cache(), membership.tags), counts);
+                around.memory(),
+                properties.nearCacheBytes(),
+                new CacheWide(around.store().cache(), membership.tags),
+                counts,
+                uncached);
         this.changes = new Changes<>(around.store(), membership, near, scheduler, counts, () -> settings);
         this.knowledge = new Knowledge<>(around.store(), membership, near, scheduler, () -> settings, this::hear);
         this.entries = new Entries<>(around.store(), near, changes, knowledge, codec, scheduler, counts);
         Leases<V> leases = new Leases<>(name, entries);
-        Warnings warnings = new Warnings();
         this.parts = new EngineParts<>(
                 name,
                 membership,
@@ -93,7 +98,7 @@ public final class Engine<V> implements Cache<V> {
                 scheduler,
                 listener,
                 warnings,
-                new Uncached(name, warnings));
+                uncached);
         this.timer = new RefreshTimer<>(parts);
         this.delayedWrites = new DelayedWrites<>(parts, () -> settings);
         this.answers = new Answers(counts, listener, scheduler);
@@ -109,19 +114,8 @@ public final class Engine<V> implements Cache<V> {
 
     @Override
     public @Nullable V get(String key, Loader<V> loader) {
-        long now = scheduler.nanoTime();
-        KeyState<V> state = settings.properties().detailedMetrics() ? null : findInTerm(key, "", now);
-        Copy<V> hit = plainHit(state, now);
-        if (state != null && hit != null) {
-            try {
-                V value = hit.value(codec);
-                counts.hits.increment();
-                return value;
-            } catch (RuntimeException unreadable) {
-                state.drop(hit);
-            }
-        }
-        return fetch(key, loader).value();
+        Hit<V> hit = settings.properties().detailedMetrics() ? null : counted(plainHit(key, "", scheduler.nanoTime()));
+        return hit == null ? fetch(key, loader).value() : hit.value();
     }
 
     @Override
@@ -133,14 +127,8 @@ public final class Engine<V> implements Cache<V> {
         int hits = 0;
         boolean hasGaps = false;
         for (String key : keys) {
-            KeyState<V> state = findInTerm(key, "", now);
-            Copy<V> hit = plainHit(state, now);
-            V value = null;
-            try {
-                value = hit == null ? null : hit.value(codec);
-            } catch (RuntimeException unreadable) {
-                hit = null;
-            }
+            Hit<V> hit = plainHit(key, "", now);
+            V value = hit == null ? null : hit.value();
             if (hit == null) {
                 missing.add(Key.of(key).text());
             } else {
@@ -164,11 +152,14 @@ public final class Engine<V> implements Cache<V> {
     public Result<V> fetch(String key, Loader<V> loader) {
         ActiveSettings inForce = settings;
         Duration arrived = scheduler.now();
-        KeyState<V> state = findInTerm(key, "", arrived.toNanos());
-        Result<V> hit = hitOf(state, plainHit(state, arrived.toNanos()), arrived);
+        Hit<V> hit = counted(plainHit(key, "", arrived.toNanos()));
         if (hit != null) {
-            answers.report(hit, inForce, arrived);
-            return hit;
+            Copy<V> copy = hit.copy;
+            Staleness staleness = copy.hasOwnTtl() ? Staleness.NONE : inForce.staleness();
+            Result<V> result =
+                    new Result<>(hit.value(), Outcome.HIT, copy.age(arrived), copy.freshFor(), staleness, false, false);
+            answers.report(result, inForce, arrived);
+            return result;
         }
         boolean onWorker =
                 inForce.properties().refresh() == CacheProperties.Refresh.BACKGROUND && Claim.running() == null;
@@ -206,20 +197,36 @@ public final class Engine<V> implements Cache<V> {
         return batches;
     }
 
-    /** The result if it is a plain hit in this instance's memory, and otherwise null. It never blocks. */
-    public @Nullable Result<V> fetchIfPlainHit(Key key) {
-        Duration now = scheduler.now();
-        KeyState<V> state = findInTerm(key.text(), key.variant(), now.toNanos());
-        return hitOf(state, plainHit(state, now.toNanos()), now);
+    /** Null unless it is a plain hit in this instance's memory. It never blocks. */
+    public @Nullable Hit<V> fetchIfPlainHit(Key key) {
+        return counted(plainHit(key.text(), key.variant(), scheduler.nanoTime()));
     }
 
-    /** The result if this instance or the store has a fresh one, and otherwise null. It never loads. */
-    public @Nullable Result<V> fetchIfFresh(Key key) {
+    /** The same for a key whose alias is {@link #remember remembered}. */
+    public @Nullable Hit<V> fetchIfPlainHit(Alias alias) {
+        long now = scheduler.nanoTime();
+        return counted(plainHit(membership.isInTerm(now) ? near.read(alias) : null, now));
+    }
+
+    /** Null unless this instance or the store has a fresh value. It never loads. */
+    public @Nullable Hit<V> fetchIfFresh(Key key) {
         Trust trust = knowledge.trust();
         KeyState<V> state = near.open(key);
-        Result<V> hit = hitOf(state, freshCopy(state, trust), scheduler.now());
+        Copy<V> copy = freshCopy(state, trust);
+        Hit<V> hit = counted(copy == null ? null : Hit.of(state, copy, codec));
         counts.misses.add(hit == null ? 1 : 0);
         return hit;
+    }
+
+    /** Null unless the alias is {@link #remember remembered}. */
+    public @Nullable Key keyOf(Alias alias) {
+        KeyState<V> state = near.read(alias);
+        return state == null ? null : state.key();
+    }
+
+    /** It is remembered only if the key is in memory, and only for as long. */
+    public void remember(Alias alias, Key key) {
+        near.remember(alias, key);
     }
 
     /** Whether this instance or the store has a fresh value. It does not count as a read. */
@@ -337,7 +344,6 @@ public final class Engine<V> implements Cache<V> {
     /** Applies the whole change, or none of it if it throws. */
     public synchronized void reconfigure(UnaryOperator<CacheProperties> change) {
         ActiveSettings changed = ActiveSettings.of(change.apply(settings.properties()), strategies);
-        listener.switched(changed.strategy().name());
         membership.keepFor(changed.longestLife());
         settings = changed;
     }
@@ -366,7 +372,8 @@ public final class Engine<V> implements Cache<V> {
                 parts.leases().health(),
                 changes.queued(),
                 near.size(),
-                near.bytes());
+                near.bytes(),
+                near.limit());
     }
 
     /** Makes the first contact with the store now. Otherwise the first read or write that needs it does. */
@@ -392,38 +399,22 @@ public final class Engine<V> implements Cache<V> {
     }
 
     /** The term is looked at first. A key that was found earlier could miss the changes that a renewal brings. */
-    private @Nullable KeyState<V> findInTerm(String text, String variant, long now) {
-        return membership.isInTerm(now) ? near.read(text, variant) : null;
+    private @Nullable Hit<V> plainHit(String text, String variant, long now) {
+        return plainHit(membership.isInTerm(now) ? near.read(text, variant) : null, now);
     }
 
-    private @Nullable Copy<V> plainHit(@Nullable KeyState<V> state, long now) {
+    private @Nullable Hit<V> plainHit(@Nullable KeyState<V> state, long now) {
         Copy<V> copy = state == null ? null : state.copy();
         return state == null || copy == null || state.isMarked(copy) || !copy.isPlainHit(settings.strategy(), now)
                 ? null
-                : copy;
+                : Hit.of(state, copy, codec);
     }
 
-    /** Counts the hit. It is none if the copy no longer decodes, as when a constructor rejects a date that has passed. */
-    private @Nullable Result<V> hitOf(@Nullable KeyState<V> state, @Nullable Copy<V> copy, Duration now) {
-        if (state == null || copy == null) {
-            return null;
+    private @Nullable Hit<V> counted(@Nullable Hit<V> hit) {
+        if (hit != null) {
+            counts.hits.increment();
         }
-        V value;
-        try {
-            value = copy.value(codec);
-        } catch (RuntimeException unreadable) {
-            state.drop(copy);
-            return null;
-        }
-        counts.hits.increment();
-        return new Result<>(
-                value,
-                Outcome.HIT,
-                copy.age(now),
-                copy.freshFor(),
-                copy.hasOwnTtl() ? Staleness.NONE : settings.staleness(),
-                false,
-                false);
+        return hit;
     }
 
     private Read<V> newRead(Key key, Trust trust, Caller<V> caller, Supplier<Workers.Context> context) {

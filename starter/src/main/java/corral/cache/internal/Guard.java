@@ -8,7 +8,9 @@ import corral.cache.UnavailableException.Reason;
 import io.github.resilience4j.circuitbreaker.CircuitBreaker;
 import io.github.resilience4j.circuitbreaker.CircuitBreakerConfig;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,16 +33,19 @@ public final class Guard {
     private static final Duration OPEN_FOR = Duration.ofSeconds(3);
 
     private final Limiter limiter;
-    private final CircuitBreaker breaker;
+    private final Supplier<CircuitBreaker> newBreaker;
     private final Predicate<Throwable> isOutage;
     private final DependencyState source;
     private volatile @Nullable Throwable lastFailure;
+
+    /** Null until the first outage, because it takes kilobytes, and a service may have thousands of caches. */
+    private volatile @Nullable CircuitBreaker breaker;
 
     Guard(String cache, CacheProperties properties, Predicate<Throwable> isOutage) {
         this.limiter = new Limiter(properties.maxConcurrentQueries());
         this.isOutage = isOutage;
         this.source = new DependencyState("The source of cache '" + cache + "'");
-        this.breaker = CircuitBreaker.of(
+        this.newBreaker = () -> CircuitBreaker.of(
                 cache,
                 CircuitBreakerConfig.custom()
                         .slidingWindowSize(properties.breakerThreshold())
@@ -66,19 +71,24 @@ public final class Guard {
     }
 
     boolean isBreakerOpen() {
-        return breaker.getState() != CircuitBreaker.State.CLOSED;
+        CircuitBreaker made = breaker;
+        return made != null && made.getState() != CircuitBreaker.State.CLOSED;
     }
 
     /** Returns null if the load may run. The breaker then expects {@link #loadEnded} or {@link #loadCancelled}. */
     @Nullable
     UnavailableException askBreaker() {
-        return breaker.tryAcquirePermission()
+        CircuitBreaker made = breaker;
+        return made == null || made.tryAcquirePermission()
                 ? null
                 : new UnavailableException(Reason.BREAKER_OPEN, OPEN_FOR, lastFailure);
     }
 
     void loadCancelled() {
-        breaker.releasePermission();
+        CircuitBreaker made = breaker;
+        if (made != null) {
+            made.releasePermission();
+        }
     }
 
     /**
@@ -97,15 +107,22 @@ public final class Guard {
             lastFailure = outage;
             source.degrade("failing", DependencyState.rootOf(outage).toString());
         }
-        if (!counted) {
+        CircuitBreaker made = outage == null ? breaker : madeBreaker();
+        if (!counted || made == null) {
             return;
         }
         if (outage == null) {
-            breaker.onSuccess(0, NANOSECONDS);
+            made.onSuccess(0, NANOSECONDS);
         } else if (again) {
-            breaker.releasePermission();
+            made.releasePermission();
         } else {
-            breaker.onError(0, NANOSECONDS, outage);
+            made.onError(0, NANOSECONDS, outage);
         }
+    }
+
+    private synchronized CircuitBreaker madeBreaker() {
+        CircuitBreaker made = Objects.requireNonNullElseGet(breaker, newBreaker);
+        breaker = made;
+        return made;
     }
 }

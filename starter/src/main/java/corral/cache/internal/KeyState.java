@@ -12,8 +12,13 @@ final class KeyState<V> extends Validity {
     /** It is kept beside the text, because a {@link Key} would take heap for each of a million keys. */
     final String variant;
 
-    /** The next key with the same text. Only {@link NearCache} uses it. */
+    // Only NearCache uses these three.
+    final Memory.Item item;
+
+    /** The next key with the same text. */
     volatile @Nullable KeyState<V> olderVariant;
+
+    volatile @Nullable Alias alias;
 
     private volatile @Nullable Copy<V> copy;
     private volatile @Nullable Flight flight;
@@ -29,9 +34,10 @@ final class KeyState<V> extends Validity {
 
     volatile @Nullable Backoff backoff;
 
-    KeyState(Key key, CacheWide cacheWide, long unknownUntil) {
+    KeyState(Key key, CacheWide cacheWide, long unknownUntil, Memory.Item item) {
         super(key.text(), cacheWide, unknownUntil);
         this.variant = key.variant();
+        this.item = item;
     }
 
     Key key() {
@@ -94,8 +100,14 @@ final class KeyState<V> extends Validity {
         return current != null && current.retryAt().compareTo(time) > 0 ? current : null;
     }
 
-    int weight() {
+    /** The heap that it takes, with its key and its copy. */
+    long weight() {
         Copy<V> held = copy;
-        return held == null ? 0 : held.weight();
+        Alias known = alias;
+        return HeapSize.ofObject(9, 42)
+                + HeapSize.ofText(text)
+                + (variant.isEmpty() ? 0 : HeapSize.ofText(variant))
+                + (known == null ? 0 : known.bytes() + HeapSize.MAP_ENTRY)
+                + (held == null ? 0 : held.weight());
     }
 }

@@ -276,7 +276,9 @@ final class Leader<V> {
         // A batch is counted and timed once.
         Listener.Span span = admission.isGranted
                 ? Listener.Span.NONE
-                : parts.listener().loading(settings.strategy().name(), trigger);
+                : parts.entries()
+                        .counts()
+                        .counting(parts.listener().loading(settings.strategy().name(), trigger), parts.scheduler());
         admission.isGranted = true;
         claim.start(caller.enclosingLoad(), span, allowedByBreaker);
         return new Step.Load<>(claim);

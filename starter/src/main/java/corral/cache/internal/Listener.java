@@ -41,6 +41,4 @@ public interface Listener {
     default Runnable decorate(Runnable task) {
         return task;
     }
-
-    default void switched(String strategy) {}
 }

@@ -95,7 +95,7 @@ public interface Store {
      * @param invalidatedAt the key's last invalidation, if the store remembers one
      * @param fence no invalidation of the key is later than this
      * @param logEnd the index of the log's last change, or 0 if that is not known
-     * @param stamp of the entry that is there, even if it is unreadable; 0 if there is none, or none was wanted
+     * @param stamp of the entry that is there, even if it is unreadable; 0 if there is none, or none could be of use
      * @param entry null if there is none, it is unreadable, or it was not wanted. If it expires when idle, its freshness is what reads have made it
      * @param holderToken tells one holder of the lease from the next
      */

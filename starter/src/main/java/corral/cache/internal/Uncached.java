@@ -49,6 +49,16 @@ public final class Uncached {
                 "Cache '{}' does not keep a value, which goes to its caller alone. {}", cache, cause.getMessage());
     }
 
+    /** Such a value is still cached, in the store. */
+    void tooLargeForMemory(long bytes, long limit) {
+        warnings.once(
+                "Cache '{}' has a value that takes {} bytes of heap, and may use {}. So each read fetches that value from"
+                        + " Redis, or loads it while Redis is away. Raise corral.memory, and near-cache-size if you have set it.",
+                cache,
+                bytes,
+                limit);
+    }
+
     public LongAdder count(Reason reason) {
         return Objects.requireNonNull(counts.get(reason));
     }

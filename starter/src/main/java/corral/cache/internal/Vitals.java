@@ -8,4 +8,5 @@ public record Vitals(
         DependencyState leases,
         int queuedChanges,
         long nearKeys,
-        long nearBytes) {}
+        long nearBytes,
+        long nearLimit) {}

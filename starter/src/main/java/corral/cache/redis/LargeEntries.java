@@ -68,20 +68,24 @@ final class LargeEntries {
         });
     }
 
+    /** A thread that has been interrupted gets a large entry, as it does a small one. */
     private <T> T inTurn(Duration mostWait, Supplier<T> transfer) {
+        boolean interrupted = Thread.interrupted();
+        boolean hasTurn = false;
         try {
-            if (!transfers.tryAcquire(mostWait.toNanos(), NANOSECONDS)) {
-                throw new StoreException(null);
+            hasTurn = transfers.tryAcquire(mostWait.toNanos(), NANOSECONDS);
+            if (hasTurn) {
+                return transfer.get();
             }
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            throw new StoreException(interrupted);
-        }
-        try {
-            return transfer.get();
+        } catch (InterruptedException whileWaiting) {
+            interrupted = true;
         } finally {
-            transfers.release();
+            transfers.release(hasTurn ? 1 : 0);
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
+        throw new StoreException(null);
     }
 
     /** @param total the length of the whole entry */

@@ -3,6 +3,7 @@ package corral.cache.redis;
 import corral.cache.internal.Batches;
 import corral.cache.internal.DependencyState;
 import io.lettuce.core.RedisCommandExecutionException;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -39,15 +40,20 @@ final class ManyKeys<R, A> {
     /** A command takes no further entry once it has this much, so that it ends well within the timeout. */
     static final int MOST_BYTES = 256 << 10;
 
-    private static final int MOST_UNANSWERED = Integer.getInteger("most", 2);
+    /**
+     * Commands leave about this far apart, so that is about how long a caller is held back. Where a round trip takes 100 µs,
+     * one command is unanswered at a time. Where it takes 2 ms, nine may be.
+     */
+    private static final Duration SPACING = Duration.ofNanos(250_000);
 
     private final RedisConnection redis;
     private final Function<List<R>, Command<A>> commandFor;
 
-    /** Each has a caller who waits for it. */
+    /** It is bounded by the threads that wait in {@link #run}. */
     private final Deque<Asked<R, A>> unsent = new ArrayDeque<>(0);
 
     private int unanswered;
+    private long shortestRoundTrip = Long.MAX_VALUE;
 
     ManyKeys(RedisConnection redis, Function<List<R>, Command<A>> commandFor) {
         this.redis = redis;
@@ -86,7 +92,7 @@ final class ManyKeys<R, A> {
     private synchronized List<Asked<R, A>> take() {
         boolean sharded = redis.isSharded();
         List<Asked<R, A>> some = new ArrayList<>();
-        if (unanswered < (sharded ? Batches.CHUNK : MOST_UNANSWERED)) {
+        if (unanswered < Batches.CHUNK && (sharded || unanswered <= shortestRoundTrip / SPACING.toNanos())) {
             while (!unsent.isEmpty() && some.size() < (sharded ? 1 : Batches.CHUNK)) {
                 some.add(unsent.remove());
             }
@@ -97,6 +103,7 @@ final class ManyKeys<R, A> {
 
     private void send(List<Asked<R, A>> some) {
         boolean wasSharded = redis.isSharded();
+        long sentAt = System.nanoTime();
         var unused = CompletableFuture.completedFuture(
                         some.stream().map(Asked::request).toList())
                 .thenApply(commandFor)
@@ -107,10 +114,10 @@ final class ManyKeys<R, A> {
                         command.arguments().toArray()))
                 .whenComplete((answers, failure) -> {
                     if (answers != null) {
-                        answered(some, answers);
+                        answered(some, answers, sentAt);
                     } else if (wasSharded != redis.isSharded()) {
                         // That has shown the server to be sharded, so the keys are sent again.
-                        answered(some, List.of());
+                        answered(some, List.of(), sentAt);
                     } else {
                         failed(some, DependencyState.rootOf(failure) instanceof RedisCommandExecutionException);
                     }
@@ -118,8 +125,9 @@ final class ManyKeys<R, A> {
                 });
     }
 
-    private void answered(List<Asked<R, A>> sent, List<? extends @Nullable A> answers) {
+    private void answered(List<Asked<R, A>> sent, List<? extends @Nullable A> answers, long sentAt) {
         synchronized (this) {
+            shortestRoundTrip = Math.min(shortestRoundTrip, System.nanoTime() - sentAt);
             unanswered--;
             for (int i = sent.size() - 1; i >= answers.size(); i--) {
                 unsent.addFirst(sent.get(i));

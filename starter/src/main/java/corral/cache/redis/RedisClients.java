@@ -22,9 +22,12 @@ import io.netty.bootstrap.Bootstrap;
 import io.netty.channel.Channel;
 import io.netty.handler.flush.FlushConsolidationHandler;
 import io.netty.resolver.DefaultAddressResolverGroup;
+import io.netty.util.concurrent.DefaultThreadFactory;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.springframework.data.redis.connection.RedisConfiguration;
@@ -37,10 +40,16 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
  */
 final class RedisClients implements AutoCloseable {
 
-    record Commands(StatefulConnection<byte[], byte[]> connection, RedisClusterAsyncCommands<byte[], byte[]> async) {}
+    /** @param timer for the commands' timeouts. The JDK's own will not do, because the host's code may call a cache on its thread. */
+    record Commands(
+            StatefulConnection<byte[], byte[]> connection,
+            RedisClusterAsyncCommands<byte[], byte[]> async,
+            ScheduledExecutorService timer) {}
 
     private static final int MAX_UNANSWERED = 20_000;
 
+    private final ScheduledThreadPoolExecutor timer =
+            new ScheduledThreadPoolExecutor(1, new DefaultThreadFactory("corral-timeouts", true));
     private final ClientResources resources;
 
     private final RedisTarget target;
@@ -53,6 +62,7 @@ final class RedisClients implements AutoCloseable {
 
     RedisClients(RedisTarget target) {
         this.target = target;
+        timer.setRemoveOnCancelPolicy(true);
         LettuceClientConfiguration host = target.client();
         resources = resources(host.getClientResources());
         var builder = LettuceClientConfiguration.builder()
@@ -85,7 +95,7 @@ final class RedisClients implements AutoCloseable {
                             .toArray(CompletableFuture<?>[]::new))
                     .exceptionally(shardIsAway -> null)
                     .join();
-            return new Commands(connection, connection.async());
+            return new Commands(connection, connection.async(), timer);
         }
         RuntimeException failure = new RedisConnectionException("None of the listed servers is a primary.");
         for (RedisConfiguration candidate : target.candidates()) {
@@ -99,7 +109,7 @@ final class RedisClients implements AutoCloseable {
                     }
                     connection = connectTo(target.at(role.text(1), (int) role.number(2)));
                 }
-                return new Commands(connection, connection.async());
+                return new Commands(connection, connection.async(), timer);
             } catch (RuntimeException away) {
                 failure = away;
             }
@@ -127,6 +137,7 @@ final class RedisClients implements AutoCloseable {
 
     @Override
     public void close() {
+        timer.shutdown();
         factory.destroy();
         resources.shutdown(0, 100, TimeUnit.MILLISECONDS).awaitUninterruptibly();
     }
@@ -193,7 +204,7 @@ final class RedisClients implements AutoCloseable {
                         .connectTimeout(target.connectTimeout())
                         .build())
                 .autoReconnect(true)
-                // Each caller times its own wait, which spares a timer for every command.
+                // RedisConnection times each command itself.
                 .timeoutOptions(TimeoutOptions.create())
                 // By default, commands wait in an unbounded queue while the connection is down.
                 .disconnectedBehavior(ClientOptions.DisconnectedBehavior.REJECT_COMMANDS)

@@ -22,7 +22,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ExecutionException;
+import java.util.concurrent.CompletionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -179,27 +181,16 @@ public final class RedisConnection {
     }
 
     /**
-     * An argument is sent as it is if it is bytes, and otherwise as text.
+     * An argument is sent as it is if it is bytes, and otherwise as text. An interrupt does not end the wait.
      *
      * @param reader if it throws, that is Redis's failure like any other, and never the caller's
      */
     <T> T run(Script script, Function<Reply, T> reader, List<String> keys, Object... arguments) {
-        RedisClients.Commands connection = commands;
-        if (connection == null || !health.allowsCommand()) {
-            throw new StoreException(null);
-        }
-        List<?> reply;
         try {
-            reply = send(connection.async(), script, keys, arguments)
-                    .get(target.get().timeout().toNanos(), NANOSECONDS);
-        } catch (InterruptedException interrupted) {
-            Thread.currentThread().interrupt();
-            health.gaveUp();
-            throw new StoreException(interrupted);
-        } catch (ExecutionException | TimeoutException | RuntimeException failure) {
-            throw failed(script, failure);
+            return start(script, reader, keys, arguments).join();
+        } catch (CompletionException failure) {
+            throw failure.getCause() instanceof StoreException away ? away : failure;
         }
-        return answered(script, reader, reply);
     }
 
     /** Like {@link #run}, but it does not wait. The future ends on the connection's thread, which must not be blocked. */
@@ -281,15 +272,22 @@ public final class RedisConnection {
             Function<Reply, T> reader,
             List<?> keys,
             Object[] arguments) {
-        return CompletableFuture.completedFuture(connection.async())
-                .thenCompose(redis -> send(redis, script, keys, arguments))
-                .orTimeout(timeout.toNanos(), NANOSECONDS)
-                .handle((reply, failure) -> {
-                    if (reply == null) {
-                        throw failed(script, Objects.requireNonNull(failure));
-                    }
-                    return answered(script, reader, reply);
-                });
+        CompletableFuture<List<?>> sent = CompletableFuture.completedFuture(connection.async())
+                .thenCompose(redis -> send(redis, script, keys, arguments));
+        try {
+            Future<?> timer = connection
+                    .timer()
+                    .schedule(() -> sent.completeExceptionally(new TimeoutException()), timeout.toNanos(), NANOSECONDS);
+            var unused = sent.whenComplete((any, anyFailure) -> timer.cancel(false));
+        } catch (RejectedExecutionException stopped) {
+            sent.completeExceptionally(stopped);
+        }
+        return sent.handle((reply, failure) -> {
+            if (reply == null) {
+                throw failed(script, Objects.requireNonNull(failure));
+            }
+            return answered(script, reader, reply);
+        });
     }
 
     private <T> T answered(Script script, Function<Reply, T> reader, List<?> reply) {

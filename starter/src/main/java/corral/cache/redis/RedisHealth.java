@@ -75,7 +75,7 @@ public final class RedisHealth {
         }
     }
 
-    /** The command ended in a way that says nothing about Redis's health, as when its caller was interrupted. */
+    /** The command ended in a way that says nothing about Redis's health, as when its keys were on several shards. */
     void gaveUp() {
         breaker.releasePermission();
     }

@@ -44,7 +44,7 @@ public final class RedisStore implements Store {
         }
     }
 
-    private record Result(Loaded loaded, Body body) {}
+    private record Prepared(Loaded loaded, Body body) {}
 
     /** @param body none unless it is a put */
     private record KeyChange(Kind kind, Key key, Duration life, Body body, Duration keepFor, long stamp) {}
@@ -61,7 +61,7 @@ public final class RedisStore implements Store {
     private final String cache;
     private final Duration waitLimit;
     private final Reads reads;
-    private final ManyKeys<Result, Written> writes;
+    private final ManyKeys<Prepared, Written> writes;
 
     /** The name of the log's group must begin the cache's key prefix. */
     public RedisStore(RedisConnection redis, RedisChangeLog log, CacheProperties properties) {
@@ -112,7 +112,7 @@ public final class RedisStore implements Store {
     @Override
     public List<@Nullable Written> write(List<Loaded> results) {
         return writes.run(results.stream()
-                .map(loaded -> new Result(loaded, bodyOf(loaded.key(), loaded.entry())))
+                .map(loaded -> new Prepared(loaded, bodyOf(loaded.key(), loaded.entry())))
                 .toList());
     }
 
@@ -156,7 +156,7 @@ public final class RedisStore implements Store {
         return new Command<>(Script.REPLACE_LEASE, names, arguments, reply -> Collections.nCopies(leases.size(), true));
     }
 
-    private Command<Written> writeCommand(List<Result> results) {
+    private Command<Written> writeCommand(List<Prepared> results) {
         List<String> names = new ArrayList<>();
         List<String> uploads = new ArrayList<>();
         List<Object> arguments = new ArrayList<>(List.of(log.keys.channel()));

@@ -14,6 +14,7 @@ import corral.cache.internal.EvictedTags;
 import corral.cache.internal.Key;
 import corral.cache.internal.Listener;
 import corral.cache.internal.Membership;
+import corral.cache.internal.Memory;
 import corral.cache.internal.Timers;
 import corral.cache.redis.RedisConnection;
 import corral.cache.redis.RedisStore;
@@ -28,6 +29,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
@@ -54,7 +56,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     private final ObjectCodecs codecs;
     private final Outages outages;
     private final Connections connections;
-    private final Function<String, Listener> listeners;
+    private final BiFunction<String, CacheProperties, Listener> listeners;
     private final Map<String, Named> caches = new ConcurrentSkipListMap<>();
     private final Map<String, String> namesByPrefix = new HashMap<>();
     private final Map<String, UnaryOperator<String>> namings = new ConcurrentHashMap<>();
@@ -67,6 +69,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
     private final Map<String, Engine<?>> tagSenders = new ConcurrentHashMap<>();
 
     private final Supplier<List<String>> groupsInSettings;
+    private final Memory memory;
     private final Groups groups;
     private final Timers timers;
 
@@ -80,7 +83,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
             ObjectCodecs codecs,
             Outages outages,
             Connections connections,
-            Function<String, Listener> listeners) {
+            BiFunction<String, CacheProperties, Listener> listeners) {
         this.configured = configured;
         this.redis = redis;
         this.scheduler = scheduler;
@@ -88,6 +91,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
         this.outages = outages;
         this.connections = connections;
         this.listeners = listeners;
+        this.memory = new Memory(configured.memoryBytes());
         this.groups = new Groups(redis, scheduler);
         this.timers = new Timers(
                 scheduler,
@@ -297,7 +301,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
                     codec.get(),
                     settings,
                     groups.named(groupOf.apply(settings)),
-                    listeners.apply(name));
+                    listeners.apply(name, settings));
         }
         if (!named.valueType().equals(valueType)) {
             throw new IllegalArgumentException("Cache '%s' was made for %s, and cannot also be used for %s."
@@ -342,6 +346,7 @@ public final class Caches implements Corral, SmartLifecycle, DisposableBean {
                 new Engine.Surroundings(
                         new RedisStore(redis, group.log(), properties),
                         group.membership(),
+                        memory,
                         scheduler,
                         configured.strategies(),
                         outages::isOutage,

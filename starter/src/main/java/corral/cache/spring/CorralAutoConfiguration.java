@@ -1,17 +1,19 @@
 package corral.cache.spring;
 
+import corral.cache.CacheProperties;
 import corral.cache.Scheduler;
 import corral.cache.codec.ObjectCodecs;
 import corral.cache.internal.Listener;
 import corral.cache.internal.SystemScheduler;
 import corral.cache.redis.RedisConnection;
 import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.config.MeterFilter;
 import io.micrometer.observation.ObservationRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.function.Function;
+import java.util.function.BiFunction;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
@@ -85,14 +87,14 @@ public final class CorralAutoConfiguration {
             ConnectionPools pools,
             ApplicationContext context) {
         Outages outages = new Outages(configured.outageExceptions(classLoaderOf(context)));
-        Function<String, Listener> listeners = name -> new Tracing(
+        BiFunction<String, CacheProperties, Listener> listeners = (name, properties) -> new Tracing(
                 name,
                 context.getBeanProvider(ObservationRegistry.class).getIfUnique(() -> ObservationRegistry.NOOP),
                 new CompositeTaskDecorator(context.getBeanProvider(TaskDecorator.class)
                         .orderedStream()
                         .toList()),
                 context.getBeanProvider(Meters.class).stream()
-                        .flatMap(meters -> meters.forCache(name).stream())
+                        .flatMap(meters -> meters.forCache(name, properties).stream())
                         .findAny()
                         .orElseGet(() -> new Listener() {}));
         return new Caches(configured, redis, scheduler, codecs, outages, pools, listeners);
@@ -125,7 +127,7 @@ public final class CorralAutoConfiguration {
 
     /** Keeps Micrometer's types out of this class, because the host may not have it. */
     interface Meters {
-        Optional<Listener> forCache(String name);
+        Optional<Listener> forCache(String name, CacheProperties properties);
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -134,8 +136,12 @@ public final class CorralAutoConfiguration {
 
         @Bean
         Meters corralMeters(ObjectProvider<MeterRegistry> registries, Scheduler scheduler, RedisConnection redis) {
-            return name -> Optional.ofNullable(registries.getIfUnique())
-                    .map(registry -> new EventMeters(name, registry, scheduler, redis.health()));
+            return new CacheMeters(registries, scheduler, redis.health());
+        }
+
+        @Bean
+        static MeterFilter corralObservationTimers() {
+            return CacheMeters.sharingObservationTimers();
         }
     }
 

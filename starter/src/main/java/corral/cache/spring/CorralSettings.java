@@ -26,6 +26,7 @@ import org.springframework.boot.context.properties.source.ConfigurationPropertyN
 import org.springframework.boot.context.properties.source.ConfigurationPropertyName.Form;
 import org.springframework.core.env.Environment;
 import org.springframework.util.ClassUtils;
+import org.springframework.util.unit.DataSize;
 
 /** The settings under {@code corral}. Every one is checked at start-up, also for caches that are made later. */
 final class CorralSettings {
@@ -36,6 +37,7 @@ final class CorralSettings {
      * @param enabled Whether the starter does anything at all.
      * @param defaults The settings of every cache.
      * @param caches Each cache's own settings, by its name.
+     * @param memory The heap that all near caches together may take. If unset, a fifth of it.
      * @param allowedPackages Packages whose classes may be read from Redis, before this instance has cached one.
      * @param outageExceptions More exception classes that mean that a loader's source is down. Subclasses count too.
      */
@@ -44,6 +46,7 @@ final class CorralSettings {
             @DefaultValue("true") boolean enabled,
             @NestedConfigurationProperty CacheProperties defaults,
             Map<String, CacheProperties> caches,
+            @Nullable DataSize memory,
             List<String> allowedPackages,
             List<String> outageExceptions,
             Redis redis) {
@@ -178,6 +181,21 @@ final class CorralSettings {
             types.add(type);
         }
         return types;
+    }
+
+    long memoryBytes() {
+        String name = "corral.memory";
+        String text = CacheSettings.text(environment, name);
+        long heap = Runtime.getRuntime().maxMemory();
+        if (text == null) {
+            return heap / 5;
+        }
+        DataSize size = (DataSize) SettingText.read(name, text, DataSize.class);
+        if (size.toMegabytes() < 1 || size.toBytes() >= heap) {
+            throw new InvalidSettingException(
+                    name, text, "a size from 1MB to less than the heap, which is %dMB".formatted(heap >> 20));
+        }
+        return size.toBytes();
     }
 
     Duration redisTimeout(String setting) {

@@ -28,7 +28,7 @@ import org.springframework.util.ReflectionUtils;
 final class NativeHints implements RuntimeHintsRegistrar {
 
     /** Caffeine has a class for each set of features, and loads it by name. These are the ones that Corral uses. */
-    private static final List<String> CAFFEINE = List.of("SSMW", "PSMW", "SSMS", "PSMS", "WSMS", "FSMS");
+    private static final List<String> CAFFEINE = List.of("SSMS", "PSMS", "WSMS", "FSMS");
 
     @Override
     public void registerHints(RuntimeHints hints, @Nullable ClassLoader classLoader) {
@@ -65,6 +65,8 @@ final class NativeHints implements RuntimeHintsRegistrar {
             reflection.registerType(type, INVOKE_DECLARED_CONSTRUCTORS);
             ReflectionUtils.doWithFields(type, reflection::registerField);
         }
+        reflection.registerType(
+                TypeReference.of("corral.cache.spring.annotation.CallContext$Root"), INVOKE_PUBLIC_METHODS);
         BootsAddress.INTERFACES.stream()
                 .filter(name -> ClassUtils.isPresent(name, classLoader))
                 .map(name -> ClassUtils.resolveClassName(name, classLoader))

@@ -65,11 +65,6 @@ record Tracing(String cache, ObservationRegistry registry, TaskDecorator decorat
         return decorator.decorate(parent == null ? task : () -> parent.scoped(task));
     }
 
-    @Override
-    public void switched(String strategy) {
-        meters.switched(strategy);
-    }
-
     private Observation observation(String act) {
         return Observation.createNotStarted("corral." + act, registry).lowCardinalityKeyValue("cache", cache);
     }

@@ -41,8 +41,7 @@ final class AsyncBatch extends BatchCall.OfItems implements Batch.Async<Item, Ob
     /** Nothing happens before a subscription, nor before the call's early evictions are made. */
     static Object get(BatchCall call, AsyncType type, AsyncWrites writes) {
         Origin origin = Origin.here(call.cache);
-        return type.fromFlux(
-                writes.done().thenMany(Flux.deferContextual(context -> answer(call.again(), type, context, origin))));
+        return type.defer(context -> writes.then(() -> answer(call.again(), type, context, origin)));
     }
 
     private static Flux<Object> answer(BatchCall call, AsyncType type, ContextView context, Origin origin) {
@@ -75,7 +74,7 @@ final class AsyncBatch extends BatchCall.OfItems implements Batch.Async<Item, Ob
                         });
             });
         }
-        return found.thenMany(Flux.defer(() -> Flux.fromIterable(type.elementsOf(call.result()))));
+        return found.thenMany(Flux.defer(() -> type.elementsOf(call.result())));
     }
 
     private static Mono<Map<Item, @Nullable Object>> load(BatchCall call, List<Item> some, AsyncType type) {

@@ -1,8 +1,8 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.Result;
 import corral.cache.internal.Caller;
 import corral.cache.internal.Claim;
+import corral.cache.internal.Hit;
 import corral.cache.internal.Lifetime;
 import corral.cache.internal.Workers;
 import java.util.concurrent.CompletableFuture;
@@ -38,15 +38,14 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
     /** Nothing happens before a subscription, nor before the call's early evictions are made. */
     static Object get(CacheableCall call, AsyncType type, AsyncWrites writes) {
         Origin origin = Origin.here(call.cache());
-        return type.fromFlux(
-                writes.done().thenMany(Flux.deferContextual(context -> answer(call, type, context, origin))));
+        return type.defer(context -> writes.then(() -> answer(call, type, context, origin)));
     }
 
     private static Flux<Object> answer(CacheableCall call, AsyncType type, ContextView context, Origin origin) {
         ReactiveTransaction reactive = ReactiveTransaction.in(context);
-        Result<Object> hit = reactive != null && reactive.hasWritten() ? null : call.plainHit();
+        Hit<Object> hit = reactive != null && reactive.hasWritten() ? null : call.plainHit();
         if (hit != null) {
-            return Flux.fromIterable(type.elementsOf(ValueType.valueIn(hit.value())));
+            return type.elementsOf(ValueType.valueIn(hit.value()));
         }
         if (reactive != null) {
             ReactiveTransaction.warnNotCached(call.cache(), call.name());
@@ -57,9 +56,7 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
             if (transaction != null && transaction.hasChanged(key.engine(), key.key())) {
                 ValueWrapper put = transaction.find(key.cache(), key.key());
                 boolean fits = put != null && call.valueType().fits(put.get());
-                return put != null && fits
-                        ? Flux.fromIterable(type.elementsOf(ValueType.valueIn(put.get())))
-                        : run(call, type);
+                return put != null && fits ? type.elementsOf(ValueType.valueIn(put.get())) : run(call, type);
             }
         }
         return Flux.create(subscriber -> read(call, type, subscriber, origin));
@@ -87,7 +84,7 @@ final class AsyncCaller extends MethodCaller implements Caller.Async<Object> {
         return key.engine().readLater(key.key(), this, context).thenAccept(result -> {
             Throwable failure = ownFailure;
             if (!streamed) {
-                type.elementsOf(ValueType.valueIn(result.value())).forEach(subscriber::next);
+                type.elementsOf(ValueType.valueIn(result.value())).subscribe(subscriber::next);
             } else if (failure != null) {
                 // The engine has an older value to stand in, but a part of the new one has already gone out.
                 throw new ThrowableWrapper(failure);

@@ -3,12 +3,16 @@ package corral.cache.spring.annotation;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
+import java.util.function.Function;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import org.springframework.cache.interceptor.CacheOperationInvoker.ThrowableWrapper;
 import org.springframework.core.ReactiveAdapter;
 import org.springframework.core.ReactiveAdapterRegistry;
 import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.util.context.ContextView;
 
 /** Treats a future, a {@code Mono} and a {@code Flux} alike. As in Spring, many elements are cached as one list. */
 record AsyncType(ReactiveAdapter adapter) {
@@ -23,6 +27,10 @@ record AsyncType(ReactiveAdapter adapter) {
 
     boolean hasMany() {
         return adapter.isMultiValue();
+    }
+
+    boolean isFuture() {
+        return adapter.getReactiveType() == CompletionStage.class;
     }
 
     Flux<Object> toFlux(@Nullable Object result) {
@@ -44,15 +52,24 @@ record AsyncType(ReactiveAdapter adapter) {
         return Objects.requireNonNull(adapter.fromPublisher(hasMany() ? elements : elements.singleOrEmpty()));
     }
 
+    /** What the method is to return, if its elements are chosen anew for each subscriber. */
+    Object defer(Function<ContextView, Flux<Object>> elements) {
+        return Objects.requireNonNull(adapter.fromPublisher(
+                hasMany()
+                        ? Flux.deferContextual(elements)
+                        : Mono.deferContextual(
+                                context -> elements.apply(context).singleOrEmpty())));
+    }
+
     @Nullable
     Object valueOf(List<Object> elements) {
         return hasMany() ? elements : elements.stream().findFirst().orElse(null);
     }
 
-    Iterable<?> elementsOf(@Nullable Object value) {
+    Flux<Object> elementsOf(@Nullable Object value) {
         if (value == null) {
-            return List.of();
+            return Flux.empty();
         }
-        return hasMany() && value instanceof Iterable<?> elements ? elements : List.of(value);
+        return hasMany() && value instanceof Iterable<?> elements ? Flux.fromIterable(elements) : Flux.just(value);
     }
 }

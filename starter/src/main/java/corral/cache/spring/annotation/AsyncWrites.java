@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -16,10 +17,12 @@ import reactor.core.scheduler.Schedulers;
  */
 final class AsyncWrites {
 
+    private static final CompletableFuture<?> NONE = CompletableFuture.completedFuture(true);
+
     /** A reader may load the old value again between an eviction and the commit of a reactive transaction. */
     private @Nullable PendingWrites toRepeat;
 
-    private CompletableFuture<?> last = CompletableFuture.completedFuture(true);
+    private volatile CompletableFuture<?> last = NONE;
     private boolean inTransaction;
 
     /**
@@ -43,9 +46,9 @@ final class AsyncWrites {
                 .thenCompose(any -> before);
     }
 
-    /** Completes when the writes that have been added by the time of the subscription are made. */
-    Mono<Void> done() {
-        return Mono.fromFuture(this::last, true).then();
+    /** Goes on once the writes that have been added so far are made. */
+    Flux<Object> then(Supplier<Flux<Object>> next) {
+        return last == NONE ? next.get() : done().thenMany(Flux.defer(next));
     }
 
     /** Holds back the end of the call's result until its writes are made. */
@@ -67,8 +70,9 @@ final class AsyncWrites {
         });
     }
 
-    private synchronized CompletableFuture<?> last() {
-        return last;
+    /** Completes when the writes that have been added by the time of the subscription are made. */
+    private Mono<Void> done() {
+        return Mono.fromFuture(() -> last, true).then();
     }
 
     private synchronized void enterTransaction() {

@@ -1,9 +1,8 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.Result;
-import corral.cache.codec.Keys;
 import corral.cache.internal.Batch;
 import corral.cache.internal.Caller;
+import corral.cache.internal.Hit;
 import corral.cache.internal.Key;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
 import java.util.ArrayList;
@@ -91,11 +90,11 @@ final class BatchCall {
         List<Item> items = new ArrayList<>(ids.size());
         for (Object id : new LinkedHashSet<>(ids)) {
             Object given = operation.keyOf(signature.ids, id);
-            Keys.Name named = cache.nameOf(prefix, given);
-            if (named == null) {
+            Key key = cache.keyOf(prefix, given);
+            if (key == null) {
                 return null;
             }
-            items.add(new Item(id, given, named.key()));
+            items.add(new Item(id, given, key));
         }
         return new BatchCall(cache, operation, signature, prefix, items, repetition, method);
     }
@@ -138,7 +137,7 @@ final class BatchCall {
     List<Item> withoutHits() {
         List<Item> missing = new ArrayList<>();
         for (Item item : items) {
-            Result<Object> hit = cache.plainHit(item.key);
+            Hit<Object> hit = cache.plainHit(item.key);
             if (hit != null && signature.valueType.fits(hit.value())) {
                 found(item, hit.value());
             } else {

@@ -1,6 +1,5 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.codec.Keys;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Key;
 import corral.cache.internal.Lifetime;
@@ -25,8 +24,8 @@ record CacheKey(
     /** Returns null for a key under which nothing can be cached. */
     static @Nullable CacheKey of(NamedCache cache, Object given, @Nullable Operation operation) {
         String prefix = cache.rules.computedPrefix();
-        Keys.Name named = cache.nameOf(prefix, given);
-        return named == null ? null : new CacheKey(cache, given, prefix, named.key(), operation);
+        Key key = cache.keyOf(prefix, given);
+        return key == null ? null : new CacheKey(cache, given, prefix, key, operation);
     }
 
     Engine<Object> engine() {
@@ -61,8 +60,7 @@ record CacheKey(
     /** False if the arguments have changed, or the key reads a tenant or a language that this thread does not have. */
     boolean isThisThreadsKey() {
         try {
-            Keys.Name now = cache.nameOf(prefix, operation == null ? given : operation.key());
-            return now != null && key.equals(now.key());
+            return key.equals(cache.keyOf(prefix, operation == null ? given : operation.key()));
         } catch (RuntimeException needsTheCallersThread) {
             return false;
         }

@@ -1,6 +1,6 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.Result;
+import corral.cache.internal.Hit;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -33,8 +33,8 @@ record CacheableCall(
 
     /** Only the first key is tried, because it wins if Redis has a value for it. It never blocks. */
     @Nullable
-    Result<Object> plainHit() {
-        Result<Object> hit = cache().plainHit(keys.get(0).key());
+    Hit<Object> plainHit() {
+        Hit<Object> hit = cache().plainHit(keys.get(0).key());
         return hit != null && valueType.fits(hit.value()) ? hit : null;
     }
 

@@ -1,8 +1,6 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.Result;
 import corral.cache.annotation.CacheEntry;
-import corral.cache.internal.Key;
 import corral.cache.internal.Warnings;
 import corral.cache.spring.annotation.CorralCacheInterceptor.Operation;
 import java.lang.reflect.Method;
@@ -11,11 +9,8 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
-import org.springframework.aop.support.AopUtils;
 import org.springframework.cache.Cache;
 import org.springframework.cache.interceptor.CacheEvictOperation;
-import org.springframework.cache.interceptor.SimpleKeyGenerator;
-import org.springframework.core.DefaultParameterNameDiscoverer;
 import org.springframework.core.GenericTypeResolver;
 import org.springframework.core.KotlinDetector;
 import org.springframework.core.MethodParameter;
@@ -26,11 +21,6 @@ import reactor.core.publisher.Mono;
 
 /** What stays the same from one call of an annotated method to the next. */
 final class CachedMethod {
-
-    /** @param argument the index of the argument that is the key, or {@link #ALL_ARGUMENTS} */
-    private record Shortcut(NamedCache cache, int argument) {}
-
-    private static final int ALL_ARGUMENTS = -1;
 
     final Method method;
     final Class<?> targetClass;
@@ -46,11 +36,13 @@ final class CachedMethod {
     final @Nullable EntryExpressions entry;
 
     final Warnings warnings = new Warnings();
+    /** Null unless the method can have one, and has been called. */
+    volatile @Nullable Shortcut shortcut;
+
     private final Type resultType;
     private final boolean optional;
     private volatile boolean resultAllowed;
     private volatile boolean shortcutSought;
-    private volatile @Nullable Shortcut shortcut;
 
     CachedMethod(
             Method method,
@@ -91,39 +83,14 @@ final class CachedMethod {
     }
 
     /** Learns from a call that Spring has accepted and interpreted. */
-    void findShortcut(List<Operation> operations, NamedCache cache) {
-        if (shortcutSought) {
-            return;
+    void findShortcut(List<Operation> operations) {
+        if (!shortcutSought) {
+            Operation only = operations.get(0);
+            if (operations.size() == 1 && only.isCacheable() && only.hasFixedCaches() && !method.isVarArgs()) {
+                shortcut = only.newShortcut();
+            }
+            shortcutSought = true;
         }
-        Operation only = operations.get(0);
-        if (operations.size() == 1
-                && only.isCacheable()
-                && only.caches().size() == 1
-                && only.getOperation().getCondition().isEmpty()
-                && only.usesDefaults()
-                && async == null
-                && !method.isVarArgs()) {
-            shortcut = shortcutFor(only.getOperation().getKey().strip(), cache);
-        }
-        shortcutSought = true;
-    }
-
-    /**
-     * Answers a plain hit before Spring interprets anything, which is most of what a hit would cost. That is done only
-     * for a lone, unconditional {@code @Cacheable} on one cache, whose key is the default or one argument.
-     */
-    @Nullable
-    Result<Object> shortcutHit(@Nullable Object[] arguments) {
-        Shortcut known = shortcut;
-        if (known == null) {
-            return null;
-        }
-        Object key = known.argument() == ALL_ARGUMENTS
-                ? SimpleKeyGenerator.generateKey(arguments)
-                : arguments[known.argument()];
-        Key named = key == null ? null : known.cache().keyForHit(key);
-        Result<Object> hit = named == null ? null : known.cache().plainHit(named);
-        return hit != null && valueType.fits(hit.value()) ? hit : null;
     }
 
     /** Spring caches what an {@code Optional} holds. */
@@ -135,21 +102,5 @@ final class CachedMethod {
     @Override
     public String toString() {
         return method.getDeclaringClass().getName() + "." + method.getName();
-    }
-
-    private @Nullable Shortcut shortcutFor(String key, NamedCache cache) {
-        if (key.isEmpty()) {
-            return new Shortcut(cache, ALL_ARGUMENTS);
-        }
-        @Nullable
-        String[] names = new DefaultParameterNameDiscoverer()
-                .getParameterNames(AopUtils.getMostSpecificMethod(method, targetClass));
-        // Of two arguments that answer to one name, Spring takes the later. #root is never an argument.
-        for (int i = method.getParameterCount() - 1; i >= 0 && !key.equals("#root"); i--) {
-            if (key.equals("#p" + i) || key.equals("#a" + i) || (names != null && key.equals("#" + names[i]))) {
-                return new Shortcut(cache, i);
-            }
-        }
-        return null;
     }
 }

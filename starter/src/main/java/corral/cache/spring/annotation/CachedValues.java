@@ -1,10 +1,12 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Codec;
+import corral.cache.internal.HeapSize;
 import corral.cache.spring.annotation.ValueType.Typed;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 import org.springframework.core.NestedExceptionUtils;
 import org.springframework.data.redis.serializer.RedisSerializationContext.SerializationPair;
@@ -48,8 +50,18 @@ record CachedValues(Codec<Object> ownCodec, @Nullable SerializationPair<Object> 
     }
 
     @Override
+    public @Nullable UnaryOperator<Object> copierOf(Object cached) {
+        UnaryOperator<Object> copier = ownCodec.copierOf(valueIn(cached));
+        return copier != null && cached instanceof Typed typed
+                ? same -> new Typed(typed.arguments(), copier.apply(typed.value()))
+                : copier;
+    }
+
+    @Override
     public long weigh(Object cached, byte[] encoded) {
-        return ownCodec.weigh(valueIn(cached), encoded);
+        // The Typed is one small object, and the copier that is made for it another.
+        long wrapping = cached instanceof Typed ? 2 * HeapSize.ofObject(1, Long.BYTES) : 0;
+        return wrapping + ownCodec.weigh(valueIn(cached), encoded);
     }
 
     private byte writer() {

@@ -1,10 +1,10 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.Result;
 import corral.cache.UnavailableException;
 import corral.cache.internal.Caller;
 import corral.cache.internal.Claim;
 import corral.cache.internal.Encoded;
+import corral.cache.internal.Hit;
 import corral.cache.internal.Key;
 import corral.cache.internal.Lifetime;
 import corral.cache.internal.Workers;
@@ -145,7 +145,7 @@ final class CorralCache extends RedisCache {
         if (key == null || named.transactions.hasChanged(named.engine, key)) {
             return CompletableFuture.completedFuture(get(given));
         }
-        Result<Object> hit = named.plainHit(key);
+        Hit<Object> hit = named.plainHit(key);
         if (hit != null) {
             return CompletableFuture.completedFuture(ifFitting(new SimpleValueWrapper(hit.value())));
         }
@@ -290,7 +290,7 @@ final class CorralCache extends RedisCache {
     }
 
     private @Nullable ValueWrapper fresh(Key key) {
-        Result<Object> fresh = named.engine.fetchIfFresh(key);
+        Hit<Object> fresh = named.engine.fetchIfFresh(key);
         return fresh == null ? null : new SimpleValueWrapper(fresh.value());
     }
 

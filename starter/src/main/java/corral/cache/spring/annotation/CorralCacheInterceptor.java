@@ -1,15 +1,17 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.Result;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Hit;
 import corral.cache.internal.Lifetime;
 import java.lang.reflect.Method;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -30,8 +32,8 @@ import org.springframework.cache.interceptor.CacheOperationSource;
 import org.springframework.cache.interceptor.CachePutOperation;
 import org.springframework.cache.interceptor.CacheResolver;
 import org.springframework.cache.interceptor.CacheableOperation;
+import org.springframework.cache.interceptor.KeyGenerator;
 import org.springframework.cache.interceptor.SimpleCacheResolver;
-import org.springframework.cache.interceptor.SimpleKeyGenerator;
 import org.springframework.core.MethodClassKey;
 import org.springframework.util.ObjectUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -43,6 +45,7 @@ import org.springframework.util.function.SingletonSupplier;
  * them. So Spring is told that the condition of each {@code @Cacheable} has failed. It carries out the other
  * annotations as usual and asks for the method to be run, and that request is answered by a {@link SyncCaller} or an
  * {@link AsyncCaller}. Conditions, keys, {@code unless} and the choice of caches are still all worked out by Spring.
+ * Only a method with a lone {@code @Cacheable} takes a {@link Shortcut}, from its second call on.
  * For Corral's own annotations, see {@link CorralAnnotations}.
  */
 @SuppressWarnings("serial")
@@ -83,14 +86,40 @@ final class CorralCacheInterceptor extends CacheInterceptor {
     public @Nullable Object invoke(MethodInvocation invocation) throws Throwable {
         Object target = Objects.requireNonNull(invocation.getThis());
         CachedMethod method = cachedMethod(invocation.getMethod(), AopProxyUtils.ultimateTargetClass(target));
-        Result<Object> hit = method.shortcutHit(invocation.getArguments());
-        if (hit != null) {
-            return method.wrap(ValueType.valueIn(hit.value()));
+        Shortcut shortcut = method.shortcut;
+        if (shortcut != null && !shortcut.applies(target, invocation.getArguments())) {
+            return invocation.proceed();
         }
-        InterceptedCall call = new InterceptedCall(this, method, (ProxyMethodInvocation) invocation, target);
+        Object key = shortcut == null ? null : shortcut.keyOf(target, invocation.getArguments());
+        if (shortcut == null || key == null) {
+            // Spring also explains a key that is null.
+            return interpret(new InterceptedCall(this, method, (ProxyMethodInvocation) invocation, target), invocation);
+        }
+        AsyncType async = method.async;
+        // A publisher looks at the cache when it is subscribed to.
+        Hit<Object> hit = async == null || async.isFuture() ? shortcut.cache.quickHit(key) : null;
+        if (hit != null && method.valueType.fits(hit.value())) {
+            Object value = ValueType.valueIn(hit.value());
+            return async == null ? method.wrap(value) : CompletableFuture.completedFuture(value);
+        }
+        return read(new InterceptedCall(this, method, (ProxyMethodInvocation) invocation, target), shortcut, key);
+    }
+
+    private @Nullable Object interpret(InterceptedCall call, MethodInvocation invocation) throws Throwable {
         try {
             // The call stands in for its target, which is how it reaches getOperationContext.
             return call.finish(execute(call, call, invocation.getMethod(), invocation.getArguments()));
+        } catch (ThrowableWrapper thrown) {
+            throw thrown.getOriginal();
+        }
+    }
+
+    private @Nullable Object read(InterceptedCall call, Shortcut shortcut, Object key) throws Throwable {
+        try {
+            CachedMethod method = call.method();
+            CacheOperationMetadata metadata =
+                    getCacheOperationMetadata(shortcut.operation, method.method, method.targetClass);
+            return call.read(new Operation(metadata, call.arguments(), call).keysFor(key));
         } catch (ThrowableWrapper thrown) {
             throw thrown.getOriginal();
         }
@@ -182,7 +211,9 @@ final class CorralCacheInterceptor extends CacheInterceptor {
         /** The key of one id of a batch. */
         Object keyOf(IdsParameter parameter, @Nullable Object id) {
             @Nullable Object[] arguments = parameter.with(givenArgs, id);
-            return getOperation().getKey().isEmpty() && !getMethod().isVarArgs() && usesDefaults()
+            return getOperation().getKey().isEmpty()
+                            && getOperation().getKeyGenerator().isEmpty()
+                            && !getMethod().isVarArgs()
                     ? getKeyGenerator().generate(getTarget(), getMethod(), arguments)
                     : with(arguments).key();
         }
@@ -251,15 +282,35 @@ final class CorralCacheInterceptor extends CacheInterceptor {
             return canPutToCache(value);
         }
 
-        /** Whether the annotation alone decides the cache, and the arguments alone a key that it does not give. */
-        boolean usesDefaults() {
-            CacheOperation operation = getOperation();
+        /** The key in each of its caches, which are all Corral's, unless nothing can be cached under it there. */
+        List<CacheKey> keysFor(Object key) {
+            List<CacheKey> keys = new ArrayList<>(1);
+            for (Cache cache : caches()) {
+                CacheKey named = CacheKey.of(((CorralCache) cache).named(), key, this);
+                if (named != null) {
+                    keys.add(named);
+                }
+            }
+            return keys;
+        }
+
+        /** Whether the annotation alone decides its caches. */
+        boolean hasFixedCaches() {
             Object resolver = getCacheResolver();
-            return (operation.getKeyGenerator() + operation.getCacheResolver() + operation.getCacheManager()).isEmpty()
-                    && (!operation.getKey().isEmpty() || getKeyGenerator().getClass() == SimpleKeyGenerator.class)
+            return getOperation().getCacheResolver().isEmpty()
+                    && getOperation().getCacheManager().isEmpty()
                     && resolver != null
                     && resolver.getClass() == SimpleCacheResolver.class
                     && ((SimpleCacheResolver) resolver).getCacheManager() instanceof CorralCacheManager;
+        }
+
+        Shortcut newShortcut() {
+            String name = getOperation().getKeyGenerator();
+            return new Shortcut(
+                    getOperation(),
+                    ((CorralCache) caches().iterator().next()).named(),
+                    name.isBlank() ? getKeyGenerator() : getBean(name, KeyGenerator.class),
+                    new CallContext.Shared(getMethod(), call.getTargetClass(), caches(), beans));
         }
     }
 }

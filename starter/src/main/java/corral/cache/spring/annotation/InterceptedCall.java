@@ -54,6 +54,11 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         return target;
     }
 
+    @Nullable
+    Object[] arguments() {
+        return invocation.getArguments();
+    }
+
     @Override
     public Class<?> getTargetClass() {
         return method.targetClass;
@@ -126,9 +131,18 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         if (keys.isEmpty()) {
             asOf = interceptor.transactions().dataAsOf();
             started = interceptor.transactions().now();
+        } else {
+            method.findShortcut(operations);
+        }
+        return read(keys);
+    }
+
+    /** Answers from the cache under these keys. If there are none, it just runs the method. */
+    @Nullable
+    Object read(List<CacheKey> keys) {
+        if (keys.isEmpty()) {
             return proceed();
         }
-        method.findShortcut(operations, keys.get(0).cache());
         var repeat = new Repetition(interceptor, method, invocation);
         AsyncType async = method.async;
         if (async != null) {
@@ -231,13 +245,7 @@ final class InterceptedCall implements CacheOperationInvoker, TargetClassAware {
         List<CacheKey> keys = new ArrayList<>(2);
         for (Operation operation : operations) {
             if (operation.isCacheable() && operation.applies()) {
-                Object key = operation.key();
-                for (Cache cache : operation.caches()) {
-                    CacheKey stable = CacheKey.of(((CorralCache) cache).named(), key, operation);
-                    if (stable != null) {
-                        keys.add(stable);
-                    }
-                }
+                keys.addAll(operation.keysFor(operation.key()));
             }
         }
         return keys;

@@ -1,11 +1,12 @@
 package corral.cache.spring.annotation;
 
 import corral.cache.Codec;
-import corral.cache.Result;
 import corral.cache.codec.Keys;
 import corral.cache.codec.ObjectCodecs;
+import corral.cache.internal.Alias;
 import corral.cache.internal.Encoded;
 import corral.cache.internal.Engine;
+import corral.cache.internal.Hit;
 import corral.cache.internal.Key;
 import corral.cache.internal.Lifetime;
 import java.lang.reflect.Type;
@@ -83,18 +84,37 @@ final class NamedCache {
     /** The key as the engine knows it, under the prefix that the host gives this thread. */
     @Nullable
     Key keyOf(Object key) {
-        Keys.Name named = nameOf(rules.computedPrefix(), key);
-        return named == null ? null : named.key();
+        return keyOf(rules.computedPrefix(), key);
     }
 
-    /** The same, but it counts nothing, because a call that finds no hit names its key again. */
+    /** Finds the key by its alias, or else works out its name and remembers the alias. Null if nothing can be cached under it. */
     @Nullable
-    Key keyForHit(Object key) {
-        try {
-            return keys.of(rules.computedPrefix(), key).key();
-        } catch (IllegalArgumentException cannotBeAKey) {
-            return null;
+    Key keyOf(String prefix, Object key) {
+        Alias alias = isItsOwnText(prefix, key) ? null : keys.aliasOf(prefix, key);
+        Key known = alias == null ? null : engine.keyOf(alias);
+        Keys.Name named = known == null ? nameOf(prefix, key) : null;
+        // Another thread may have changed the key object meanwhile.
+        if (named != null && alias != null && alias.equals(keys.aliasOf(prefix, key))) {
+            engine.remember(alias, named.key());
         }
+        return named == null ? known : named.key();
+    }
+
+    /** A {@link #plainHit} that is found without spelling the key out. */
+    @Nullable
+    Hit<Object> quickHit(Object key) {
+        String prefix = rules.computedPrefix();
+        if (isItsOwnText(prefix, key)) {
+            // A text that is too long has another name, and finds nothing here.
+            return plainHit(new Key((String) key, ""));
+        }
+        // Only a key's text tells whether a write has reached it.
+        Alias alias = transactions.haveWritten() ? null : keys.aliasOf(prefix, key);
+        return alias == null ? null : engine.fetchIfPlainHit(alias);
+    }
+
+    private static boolean isItsOwnText(String prefix, Object key) {
+        return prefix.isEmpty() && key instanceof String;
     }
 
     /** What evicts the key and all that equal it. If they cannot all be named, that is a clear. */
@@ -116,7 +136,7 @@ final class NamedCache {
 
     /** A hit in this instance's memory, unless this thread's transaction has changed the key. It never blocks. */
     @Nullable
-    Result<Object> plainHit(Key key) {
+    Hit<Object> plainHit(Key key) {
         return transactions.hasChanged(engine, key) ? null : engine.fetchIfPlainHit(key);
     }
 

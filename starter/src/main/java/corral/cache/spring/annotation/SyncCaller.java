@@ -1,8 +1,8 @@
 package corral.cache.spring.annotation;
 
-import corral.cache.Result;
 import corral.cache.internal.Caller;
 import corral.cache.internal.Claim;
+import corral.cache.internal.Hit;
 import corral.cache.internal.Lifetime;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +36,7 @@ final class SyncCaller extends MethodCaller implements Caller.Blocking<Object> {
     }
 
     private static @Nullable Object find(CacheableCall call) {
-        Result<Object> hit = call.plainHit();
+        Hit<Object> hit = call.plainHit();
         if (hit != null) {
             return hit.value();
         }

@@ -97,6 +97,10 @@ final class Transaction implements TransactionSynchronization {
         return writes.covers(cache, key) || (enclosing != null && enclosing.hasChanged(cache, key));
     }
 
+    boolean hasWritten() {
+        return !writes.isEmpty() || (enclosing != null && enclosing.hasWritten());
+    }
+
     /** A copy of what this transaction has put, or else has loaded since anyone last evicted the key. */
     @Nullable
     ValueWrapper find(NamedCache cache, Key key) {

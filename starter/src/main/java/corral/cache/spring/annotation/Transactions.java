@@ -93,6 +93,12 @@ final class Transactions implements TransactionExecutionListener, SmartInitializ
         return transaction != null && transaction.hasChanged(cache, key);
     }
 
+    /** Whether this thread's transaction has changed any key. */
+    boolean haveWritten() {
+        Transaction transaction = firstInUse();
+        return transaction != null && transaction.hasWritten();
+    }
+
     /** How old the data may be that a query on this thread returns. Null if that is not known. */
     @Nullable
     Duration dataAsOf() {

@@ -32,7 +32,7 @@ end
 
 -- The first bytes of the entry, or nothing if there is none.
 local function entry_start(length)
-  local start = redis.pcall('GETRANGE', entry_key, '0', length - 1)
+  local start = redis.pcall('GETRANGE', entry_key, '0', whole(length - 1))
   return type(start) == 'string' and start or ''
 end
 
@@ -49,5 +49,8 @@ local function set_entry(entry, upload_key, expires_at)
   if entry ~= 'uploaded' then
     return entry ~= '' and redis.call('SET', entry_key, entry, 'PXAT', expires_at)
   end
-  return redis.pcall('RENAME', upload_key, entry_key).ok and redis.call('PEXPIREAT', entry_key, expires_at)
+  -- Redis may have evicted the upload.
+  return redis.call('EXISTS', upload_key) == 1
+    and redis.call('RENAME', upload_key, entry_key)
+    and redis.call('PEXPIREAT', entry_key, expires_at)
 end

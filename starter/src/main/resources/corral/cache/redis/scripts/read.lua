@@ -24,8 +24,9 @@ local bytes, refusal = 0, nil
 -- has refused the lease, and is cut short if the rest would say nothing.
 local function read_key(before, known, lingering_after, token, bid)
   open_key(before)
-  local stored = known == 0 and entry_start(large)
-  local stamp = known >= 0 and stored_stamp(stored) or 0
+  local may_want = known >= 0 and (fence or lingering_after)
+  local stored = may_want and known == 0 and entry_start(large)
+  local stamp = may_want and stored_stamp(stored) or 0
   local wanted = stamp ~= known and stamp > 0 and ((fence and stamp > fence) or (lingering_after and stamp > lingering_after))
   local entry = wanted and (stored or entry_start(large)) or ''
   bytes = bytes + #entry

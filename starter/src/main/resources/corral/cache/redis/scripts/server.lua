@@ -2,9 +2,11 @@
 local time = redis.call('TIME')
 local now = time[1] * 1000000 + time[2]
 
--- Lua would write a large number with an exponent.
+-- Lua would write a large number with an exponent. Writing one is slow, and a script's keys mostly need the same few.
+local written = {}
 local function whole(number)
-  return string.format('%.0f', number)
+  written[number] = written[number] or string.format('%.0f', number)
+  return written[number]
 end
 
 -- A server that has restarted, or has been promoted from a replica, may lack the last writes. Its replication id is

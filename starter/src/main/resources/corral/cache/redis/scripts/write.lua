@@ -13,6 +13,7 @@ local function write_key(before, upload_key, stamp, entry, expires_at, token, me
   local replaced = fenced and stored_stamp() or 0
   local verdict = replaced > stamp and 'OUTDATED' or fence and stamp > fence and 'STORED' or 'INVALIDATED'
   if verdict == 'STORED' and not set_entry(entry, upload_key, expires_at) then
+    -- Its upload has failed. As for a newer entry, the writer is to look at what is there.
     verdict = 'OUTDATED'
   elseif verdict == 'STORED' and now_ms + redis.call('PTTL', fence_key) < tonumber(expires_at) then
     redis.call('PEXPIREAT', fence_key, expires_at)

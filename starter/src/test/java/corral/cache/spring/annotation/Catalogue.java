@@ -1,7 +1,11 @@
 package corral.cache.spring.annotation;
 
+import java.time.LocalDate;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionStage;
 import org.springframework.cache.annotation.CacheConfig;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.CachePut;
@@ -14,7 +18,25 @@ import reactor.core.publisher.Mono;
 @CacheConfig(cacheNames = "one")
 class Catalogue {
 
+    public record Sku(String id, int n) {}
+
+    /** A mutable key. */
+    public static final class Filter {
+        public String id;
+
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Filter that && id.equals(that.id);
+        }
+
+        @Override
+        public int hashCode() {
+            return id.hashCode();
+        }
+    }
+
     private int runs;
+    private int turns;
 
     public int runs() {
         return runs;
@@ -22,6 +44,12 @@ class Catalogue {
 
     public void startOver() {
         runs = 0;
+        turns = 0;
+    }
+
+    /** Each evaluation of an expression that calls this changes the later ones. */
+    public int nextTurn() {
+        return turns++ % 3;
     }
 
     @Cacheable
@@ -62,6 +90,64 @@ class Catalogue {
     @Cacheable(key = "#id + #n")
     public String computed(String id, int n) {
         return run(id);
+    }
+
+    @Cacheable(key = "#id + ':' + #n", condition = "#n >= 1 and #id.length() < 3")
+    public String computedIf(String id, int n) {
+        return run(id);
+    }
+
+    @Cacheable(key = "#root.methodName + method.name + targetClass.simpleName + caches.size() + args[0] + #a0")
+    public String ofRoot(String id) {
+        return run(id);
+    }
+
+    @Cacheable(key = "'turn ' + target.nextTurn()", condition = "target.nextTurn() != 1")
+    public String evaluatedOnce(String id) {
+        return run(id);
+    }
+
+    @Cacheable(key = "{#n = #n + 1, #n, @byLength != null, T(Math).max(#p1, 1), new String(#id), #result}.toString()")
+    public String elaborate(String id, int n) {
+        return run(id);
+    }
+
+    @Cacheable(key = "#n == 0 ? null : #sku.id")
+    public String sometimesNullKey(Sku sku, int n) {
+        return run("");
+    }
+
+    @Cacheable("objects")
+    public String byRecord(Sku sku) {
+        return run(sku.id());
+    }
+
+    @Cacheable("objects")
+    public String byBean(Filter filter) {
+        return run(filter.id);
+    }
+
+    @Cacheable("objects")
+    public String byDate(LocalDate day) {
+        return run(day.toString());
+    }
+
+    @CacheEvict("objects")
+    public void evictRecord(Sku sku) {}
+
+    @CachePut("objects")
+    public String putBean(Filter filter) {
+        return run(filter.id);
+    }
+
+    @Cacheable("lists")
+    public List<Sku> list(String id) {
+        return new ArrayList<>(List.of(new Sku(run(id), 1)));
+    }
+
+    @Cacheable(key = "#id + #n", condition = "#n > 0")
+    public CompletionStage<String> stage(String id, int n) {
+        return future(id);
     }
 
     @Cacheable(keyGenerator = "byLength")

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
+import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
@@ -52,14 +53,15 @@ class DifferentialTest {
     @ValueSource(longs = {1, 2, 3, 4})
     void corralAnswersAsSpringDoes(long seed) throws Exception {
         Fleet.Instance instance = Fleet.Kind.CORRAL.fleet().a;
-        List.of("one", "two", "many").forEach(name -> instance.cache(name).clear());
+        List.of("one", "two", "many", "objects", "lists")
+                .forEach(name -> instance.cache(name).clear());
         Catalogue corral = instance.bean(Catalogue.class);
         corral.startOver();
         Random random = new Random(seed);
         int hits = 0;
         try (var context = new AnnotationConfigApplicationContext(InMemory.class)) {
             Catalogue spring = context.getBean(Catalogue.class);
-            for (int step = 0; step < 1000; step++) {
+            for (int step = 0; step < 2000; step++) {
                 Method method = METHODS.get(random.nextInt(METHODS.size()));
                 Object[] arguments = Arrays.stream(method.getParameterTypes())
                         .map(type -> argument(type, random))
@@ -72,12 +74,20 @@ class DifferentialTest {
                 hits += spring.runs() == runsBefore ? 1 : 0;
             }
         }
-        assertThat(hits).as("calls that were hits").isBetween(200, 800);
+        assertThat(hits).as("calls that were hits").isBetween(400, 1600);
     }
 
     private static Object argument(Class<?> type, Random random) {
         if (type == int.class) {
             return random.nextInt(3);
+        } else if (type == LocalDate.class) {
+            return LocalDate.ofEpochDay(random.nextInt(3));
+        } else if (type == Catalogue.Sku.class) {
+            return new Catalogue.Sku(IDS.get(random.nextInt(2)), random.nextInt(2));
+        } else if (type == Catalogue.Filter.class) {
+            Catalogue.Filter filter = new Catalogue.Filter();
+            filter.id = IDS.get(random.nextInt(3));
+            return filter;
         }
         return type == String.class
                 ? IDS.get(random.nextInt(IDS.size()))
@@ -94,7 +104,8 @@ class DifferentialTest {
                     ? Flux.from(publisher).collectList().block()
                     : result;
         } catch (InvocationTargetException | RuntimeException thrown) {
-            return "threw " + NestedExceptionUtils.getMostSpecificCause(thrown);
+            // Corral words its advice for a null key in its own way.
+            return ("threw " + NestedExceptionUtils.getMostSpecificCause(thrown)).replaceFirst("(Null key).*", "$1");
         }
     }
 }

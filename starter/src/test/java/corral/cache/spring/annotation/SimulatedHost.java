@@ -9,6 +9,7 @@ import corral.cache.internal.Connections;
 import corral.cache.internal.Engine;
 import corral.cache.internal.Listener;
 import corral.cache.internal.Membership;
+import corral.cache.internal.Memory;
 import corral.cache.internal.Store;
 import corral.cache.spring.ConnectionPools;
 import corral.cache.spring.Outages;
@@ -98,7 +99,14 @@ public final class SimulatedHost {
                 properties,
                 codec,
                 new Engine.Surroundings(
-                        store, membership, scheduler, STRATEGIES, outages::isOutage, pool, new Listener() {}));
+                        store,
+                        membership,
+                        new Memory(16 << 20),
+                        scheduler,
+                        STRATEGIES,
+                        outages::isOutage,
+                        pool,
+                        new Listener() {}));
     }
 
     @SuppressWarnings("unchecked")

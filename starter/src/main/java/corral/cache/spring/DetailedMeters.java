@@ -13,7 +13,6 @@ import io.micrometer.core.instrument.Timer;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
@@ -21,11 +20,11 @@ import java.util.stream.DoubleStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Counts and times one cache's requests and loads. A strategy's series all start at zero before it is used, because
+ * The histograms of a cache with {@code detailed-metrics}, and its loads by strategy and trigger. A strategy's series all start at zero before it is used, because
  * {@code rate()} misses the burst that creates a series. No tag takes its value from a request.
  */
 @SuppressWarnings("EnumOrdinal") // The lists are made from the same enums, and a hit should not pay for a map.
-final class EventMeters implements Listener {
+final class DetailedMeters implements Listener {
 
     /** Each list is in the order of its enum. */
     private record Series(List<Timer> requests, List<Counter> successes, List<Counter> failures, Timer loadTime) {}
@@ -44,7 +43,7 @@ final class EventMeters implements Listener {
     private final Timer age;
     private final RecentPeak running = new RecentPeak();
 
-    EventMeters(String cache, MeterRegistry registry, Scheduler scheduler, RedisHealth redis) {
+    DetailedMeters(String cache, MeterRegistry registry, Scheduler scheduler, RedisHealth redis) {
         this.cache = cache;
         this.registry = registry;
         this.scheduler = scheduler;
@@ -54,18 +53,12 @@ final class EventMeters implements Listener {
 
     @Override
     public void opened(Engine<?> engine) {
-        (engine.properties().detailedMetrics() ? engine.strategies() : List.of(engine.strategy()))
-                .forEach(this::switched);
+        engine.strategies().forEach(this::series);
+        new StateMeters(engine, redis, registry).bindTo(registry);
         Gauge.builder("corral.cache.recomputes.peak", running::peak)
                 .description("Most loads running at once, in this second and the last")
                 .tag("cache", cache)
                 .register(registry);
-        new StateMeters(engine, redis, registry).bindTo(registry);
-    }
-
-    @Override
-    public void switched(String strategy) {
-        series(strategy);
     }
 
     @Override
@@ -111,7 +104,7 @@ final class EventMeters implements Listener {
 
     private Counter loads(String strategy, String trigger, String result) {
         return Counter.builder("corral.cache.recomputes")
-                .description("Loads that the guard let through")
+                .description(StateMeters.LOADS)
                 .tags("cache", cache, "strategy", strategy, "trigger", trigger, "result", result)
                 .register(registry);
     }
@@ -125,7 +118,7 @@ final class EventMeters implements Listener {
 
     private static <T> List<T> each(Enum<?>[] values, Function<String, T> meter) {
         return Arrays.stream(values)
-                .map(value -> meter.apply(value.name().toLowerCase(Locale.ROOT)))
+                .map(value -> meter.apply(StateMeters.tagOf(value)))
                 .toList();
     }
 
