@@ -1,13 +1,11 @@
--- For wrk: asks for random keys. The arguments are a path, with %d for the key, and the number of keys.
-local requests = {}
+-- For wrk: asks for keys in turn. The arguments are a path with %d for the key, the first key, and the number of keys.
+local template, first, keys, turn
 
 function init(args)
-    for key = 1, tonumber(args[2]) do
-        requests[key] = wrk.format("GET", string.format(args[1], key - 1))
-    end
-    math.randomseed(os.time())
+    template, first, keys, turn = wrk.format("GET", args[1]), tonumber(args[2]), tonumber(args[3]), 0
 end
 
 function request()
-    return requests[math.random(#requests)]
+    turn = turn + 1
+    return string.format(template, first + turn % keys)
 end

@@ -66,7 +66,7 @@ public final class Benchmark {
             Progress.say("Part %d of %d: %s".formatted(++number, options.parts().size(), part));
             Optional<Path> recording =
                     options.profile() ? Optional.of(FOLDER.resolve(part + ".jfr")) : Optional.empty();
-            part.run(new Bench(servers, options.form(), report, recording));
+            part.work.run(new Bench(servers, options.form(), report, recording));
             report.write();
         }
     }

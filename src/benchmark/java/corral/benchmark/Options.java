@@ -44,7 +44,7 @@ sealed interface Options {
         // For time, the short form runs these only when they are named.
         Set<Part> usual = full
                 ? EnumSet.allOf(Part.class)
-                : EnumSet.complementOf(EnumSet.of(Part.EVICT, Part.BATCHES, Part.SCALE, Part.HOLDER));
+                : EnumSet.complementOf(EnumSet.of(Part.EVICT, Part.BATCHES, Part.SCALE));
         return new Measure(full ? Form.FULL : Form.SHORT, parts.isEmpty() ? usual : parts, words.remove("jfr"));
     }
 

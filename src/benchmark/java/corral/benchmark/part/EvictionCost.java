@@ -19,32 +19,20 @@ final class EvictionCost {
                         "Round trip µs",
                         "Eviction µs",
                         "In round trips",
-                        "Ten in a transaction µs",
-                        "In round trips")
-                .note(
-                        "Medians from one thread, with the key in every instance's memory. The round trip is a DEL over the"
-                                + " same proxy. The instances share one JVM, so their work adds up on this machine's cores.");
-        try (Shops shops = new Shops(bench, List.of("corral"))) {
+                        "Ten in a transaction, in round trips")
+                .note("Medians from one thread. The round trip is a DEL over the same proxy.");
+        try (Shops shops = new Shops(bench)) {
             for (int instances : List.of(3, 12)) {
                 for (int latency : List.of(0, 2)) {
                     Progress.say("  %d instances, %d ms".formatted(instances, latency));
                     Map<String, Double> took = shops.ask(
                             "corral",
                             "/evictions?instances=%d&latency=%s".formatted(instances, Duration.ofMillis(latency)));
-                    double roundTrip = took.get("roundTrip");
-                    table.row(
-                            instances,
-                            latency,
-                            roundTrip,
-                            took.get("evict"),
-                            took.get("evict") / roundTrip,
-                            took.get("transaction"),
-                            took.get("transaction") / roundTrip);
-                    bench.report()
-                            .atMost(
-                                    "Round trips of an eviction, %d instances and %d ms".formatted(instances, latency),
-                                    2,
-                                    took.get("evict") / roundTrip);
+                    double trip = took.get("roundTrip");
+                    double evict = took.get("evict");
+                    table.row(instances, latency, trip, evict, evict / trip, took.get("transaction") / trip);
+                    String figure = "Round trips of an eviction, %d instances and %d ms".formatted(instances, latency);
+                    bench.report().atMost(figure, 2, evict / trip);
                 }
             }
         }

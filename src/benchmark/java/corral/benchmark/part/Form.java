@@ -3,8 +3,6 @@ package corral.benchmark.part;
 import static java.time.Duration.ofSeconds;
 
 import java.time.Duration;
-import java.util.List;
-import java.util.stream.Stream;
 
 /**
  * How long things are measured for.
@@ -24,8 +22,8 @@ public record Form(
     public static final Form FULL =
             new Form(ofSeconds(8), ofSeconds(5), ofSeconds(2), ofSeconds(7), ofSeconds(1), 5, 1_000_000);
 
-    /** The contenders of this form. Only the full one has time for the extras. */
-    List<String> contenders(List<String> always, String... extras) {
-        return equals(FULL) ? Stream.concat(always.stream(), Stream.of(extras)).toList() : always;
+    /** For work that gives the compiler far more to do than a hit does. */
+    Duration longCompile() {
+        return compile.multipliedBy(3);
     }
 }

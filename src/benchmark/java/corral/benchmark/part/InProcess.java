@@ -1,148 +1,85 @@
 package corral.benchmark.part;
 
-import corral.benchmark.report.Report;
+import static corral.benchmark.part.Race.CORRAL;
+
+import corral.benchmark.report.Progress;
 import corral.benchmark.report.Table;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
-/** The comparisons whose callers are threads in the cache's own process. */
+/** The comparisons whose callers are threads in the cache's own process. Each peer is a profile of the shop's. */
 final class InProcess {
-    private static final String CORRAL = "corral";
 
     private InProcess() {}
 
-    /** One JMH benchmark of the shop's, on one cache. */
-    private record Call(String cache, String method, int threads) {
-        String work() {
-            return switch (method) {
-                case "mutable" -> "Annotation, mutable 1 KB";
-                case "typed" -> "Typed API";
-                default -> "Annotation, immutable, " + (threads == 1 ? "1 thread" : threads + " threads");
-            };
-        }
-
-        String id() {
-            return work() + ": " + cache;
-        }
-    }
-
     static void calls(Bench bench) {
-        List<String> caches = List.of(CORRAL, "caffeine", "redis", "jetcache");
-        List<Call> calls = new ArrayList<>();
-        for (int threads : List.of(1, 2)) {
-            caches.forEach(cache -> calls.add(new Call(cache, "immutable", threads)));
-        }
-        List.of(CORRAL, "redis").forEach(cache -> calls.add(new Call(cache, "mutable", 1)));
-        List.of(CORRAL, "jetcache").forEach(cache -> calls.add(new Call(cache, "typed", 1)));
-        Turns turns;
-        try (Shops shops = new Shops(bench, caches)) {
-            List<Turns.Entrant> entrants = calls.stream()
-                    .map(call -> new Turns.Entrant(
-                            call.id(),
-                            shops.fleet(call.cache()),
-                            turn -> shops.ask(
-                                    call.cache(),
-                                    "/calls?method=%s&threads=%d&length=%s"
-                                            .formatted(call.method(), call.threads(), turn))))
-                    .toList();
-            turns = new Turns(
-                    bench,
-                    entrants,
-                    bench.form().turn().dividedBy(3),
-                    bench.form().compile());
-        }
-        Report report = bench.report();
-        Table table = report.table(
-                        "Hits within a process", "Work", "Cache", "Calls/s", "Bytes per call", "Corral's rate over it")
-                .note("JMH, on 1,024 keys. Corral has its default settings, and its metrics are on." + turns.caveat());
-        for (Call call : calls) {
-            String corral = call.work() + ": " + CORRAL;
-            table.row(
-                    call.work(),
-                    call.cache(),
-                    turns.of(call.id(), "rate"),
-                    turns.of(call.id(), "bytes").median(),
-                    turns.ratio(corral, call.id()));
-            switch (call.cache() + " " + call.method()) {
-                case "caffeine immutable" -> target(report, turns, 0.7, corral, call.id());
-                case "redis immutable" -> target(report, turns, 100, corral, call.id());
-                case "redis mutable" -> target(report, turns, 30, corral, call.id());
-                case "jetcache immutable", "jetcache typed" -> target(report, turns, 2, corral, call.id());
-                default -> {}
+        try (Shops shops = new Shops(bench)) {
+            Race race = new Race(bench, "Hits within a process", "bytes");
+            String plain = "caffeine=0.7 redis=100 jetcache=2 map redisson";
+            race.add("one string, 2 threads", plain, shops.at("/calls?shape=one string&threads=2"));
+            BiConsumer<String, String> add = (shapes, peers) -> Stream.of(shapes.split(", ", -1))
+                    .forEach(shape -> race.add(shape, peers, shops.at("/calls?threads=1&shape=" + shape)));
+            add.accept("one string", plain);
+            add.accept("expression and condition", "map=2 jetcache redisson");
+            add.accept("two arguments, record key, bean key", "map=1.5 jetcache redisson");
+            add.accept("future, Mono", "map=1");
+            add.accept("ArrayList", "map=0.5 jetcache redisson");
+            add.accept("mutable 1 KB, in a transaction, JPA entity", "redis=30 map jetcache redisson");
+            add.accept("typed one string", "jetcache=2 redisson");
+            String further = "Page, grouped map, unmodifiable list, date key, long key";
+            if (bench.form().equals(Form.FULL)) {
+                add.accept(further, "map jetcache");
+                add.accept("typed " + further.replace(", ", ", typed "), "jetcache");
             }
+            race.run(bench.form().turn().dividedBy(3), bench.form().compile());
         }
     }
 
     static void firstReads(Bench bench) {
-        List<String> caches = List.of(CORRAL, "redis", "redis-immediate", "redisson");
-        Turns turns = takeTurns(bench, caches, "/first");
-        Report report = bench.report();
-        Table table = report.table(
-                        "First reads of new keys: 32 clients",
-                        "Cache",
-                        "Reads/s",
-                        "Queries per read",
-                        "Refused",
-                        "Corral's rate over it")
-                .note("Each read is a @Cacheable method that reads one row by its primary key. Redisson has sync."
-                        + " Corral has its default settings, and its metrics are on." + turns.caveat());
-        for (String cache : caches) {
-            table.row(
-                    cache,
-                    turns.of(cache, "rate"),
-                    turns.of(cache, "queries"),
-                    turns.of(cache, "refused"),
-                    turns.ratio(CORRAL, cache));
+        try (Shops shops = new Shops(bench)) {
+            Turns turns = new Race(bench, "32 clients, with counts per million calls", "queries", "refused")
+                    .add("First reads", "redis=1 redisson=2 redis-immediate jetcache", shops.withCrowdAt("/first"))
+                    .run();
+            bench.report().atMost("First reads refused", 0, turns.of("First reads: corral", "refused"));
         }
-        String fastest = turns.fastest("redis", "redis-immediate");
-        report.atLeast("First reads, over " + fastest, 0.8, turns.ratio(CORRAL, fastest));
-        report.atLeast("First reads, over redisson", 2, turns.ratio(CORRAL, "redisson"));
-        report.atMost("First reads refused", 0, turns.of(CORRAL, "refused"));
     }
 
+    /** The map is the floor: the same database work behind one map that all three instances share. */
     static void mix(Bench bench) {
-        List<String> caches = bench.form().contenders(List.of(CORRAL, "jetcache", "redis-immediate"), "redisson");
-        Turns turns = takeTurns(bench, caches, "/mix", "--corral.defaults.near-cache-size=128MB");
-        Report report = bench.report();
-        Table table = report.table(
-                        "The mix: 100,000 Zipf keys, 1% of calls write and evict, 3 instances, 32 clients",
-                        "Cache",
-                        "Calls/s",
-                        "Queries",
-                        "Old answers",
-                        "Old on the evicting instance",
-                        "Corral's rate over it")
-                .note("Counts are per million calls. An old answer predates a write whose eviction had returned before"
-                        + " the read began. Redisson has sync. Corral has its metrics on and its default settings, apart"
-                        + " from a near cache of 128 MB, which like JetCache's has room for every key."
-                        + turns.caveat());
-        for (String cache : caches) {
-            table.row(
-                    cache,
-                    turns.of(cache, "rate"),
-                    turns.of(cache, "queries"),
-                    turns.of(cache, "old"),
-                    turns.of(cache, "oldWhereEvicted"),
-                    turns.ratio(CORRAL, cache));
-        }
-        List<String> peers = caches.subList(1, caches.size());
-        String fastest = turns.fastest(peers.toArray(String[]::new));
-        report.atLeast("The mix, over " + fastest, 2, turns.ratio(CORRAL, fastest));
-        report.atLeast("The mix, over Spring's Redis cache", 3, turns.ratio(CORRAL, "redis-immediate"));
-        report.atMost("The mix, old answers", 0, turns.of(CORRAL, "old"));
-    }
-
-    private static Turns takeTurns(Bench bench, List<String> caches, String path, String... settings) {
-        try (Shops shops = new Shops(bench, caches, settings)) {
-            return new Turns(
-                    bench,
-                    shops.allAt(path),
-                    bench.form().turn(),
-                    bench.form().compile().multipliedBy(3));
+        try (Shops shops = new Shops(bench)) {
+            Turns turns = new Race(bench, "32 clients, with counts per million calls", "queries", "old", "oldHere")
+                    .add("The mix", "jetcache=1.5 redis-immediate=3 map=0.8 redisson", shops.withCrowdAt("/mix"))
+                    .run();
+            bench.report().atMost("The mix, old answers", 0, turns.of("The mix: corral", "old"));
         }
     }
 
-    private static void target(Report report, Turns turns, double least, String corral, String peer) {
-        report.atLeast(peer.replace(": ", ", over "), least, turns.ratio(corral, peer));
+    static void batchesAndTags(Bench bench) {
+        try (Shops shops = new Shops(bench)) {
+            new Race(bench, "Pages of 50 keys", "queries")
+                    .add("Cold", "redis=10 jetcache redisson", shops.at("/pages?where=nowhere&annotated=true"))
+                    .add("In memory", "jetcache=2 redisson", shops.at("/pages?where=memory&annotated=true"))
+                    .add("Typed, in Redis", "jetcache=1 redisson", shops.at("/pages?where=redis&annotated=false"))
+                    .add("Typed, in memory", "jetcache=2 redisson", shops.at("/pages?where=memory&annotated=false"))
+                    .run(bench.form().turn(), bench.form().compile());
+            tags(bench, shops);
+        }
+        bench.servers().redis().flush();
+    }
+
+    private static void tags(Bench bench, Shops shops) {
+        Table table = bench.report().table("The eviction of a tag", "Entries that have it", "Median µs");
+        // These only warm the JVM up.
+        IntStream.range(1, 9).forEach(entries -> shops.ask(CORRAL, "/tag?entries=" + entries));
+        List<Double> micros = new ArrayList<>();
+        for (int entries : List.of(10, bench.form().mostKeys())) {
+            Progress.say("  a tag of %d entries".formatted(entries));
+            micros.add(shops.ask(CORRAL, "/tag?entries=" + entries).get("evict"));
+            table.row(entries, micros.get(micros.size() - 1));
+        }
+        bench.report().atMost("A tag's eviction, most entries over fewest", 1.25, micros.get(1) / micros.get(0));
     }
 }

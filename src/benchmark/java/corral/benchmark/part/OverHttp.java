@@ -1,83 +1,98 @@
 package corral.benchmark.part;
 
 import static com.google.common.base.Preconditions.checkState;
+import static corral.benchmark.part.Race.CORRAL;
 
 import corral.CorralApplication;
 import corral.benchmark.peer.PeerApplication;
-import corral.benchmark.report.Table;
 import corral.benchmark.rig.Arena;
+import corral.benchmark.rig.Command;
 import corral.benchmark.rig.Contender;
 import corral.benchmark.rig.Fleet;
 import corral.benchmark.rig.PricesDatabase;
+import corral.support.Http;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Function;
 
-/** Hit throughput over HTTP, on one instance of each contender. */
+/** Throughput over HTTP, on one instance of each contender. */
 final class OverHttp {
+
     private static final int KEYS = 20_000;
-    private static final HitClient CLIENT = HitClient.cheapest();
+    private static final int KEYS_PER_TURN = 1_000_000;
+
+    private interface Load {
+        double perSecond(Fleet fleet, Duration turn);
+    }
 
     private OverHttp() {}
 
-    /** The pricing service against a handler that writes constant bytes. */
-    static void hotKey(Bench bench) {
+    /** The pricing service against a handler that writes constant bytes, and against a plain service with the same query. */
+    static void pricing(Bench bench) {
         bench.servers().redis().flush();
         try (PricesDatabase database = bench.servers().createDatabase()) {
             database.addRegions(List.of(Arena.REGION), 12);
+            database.addRegions(PricesDatabase.stores(KEYS), 1);
+            database.removeInstruments();
             List<String> arguments = bench.servers().arguments(database);
             try (Fleet corral = new Fleet(CorralApplication.class, 1, Fleet.OPTIMISING_JVM, arguments);
-                    Fleet empty = new Fleet(PeerApplication.class, 1, Fleet.OPTIMISING_JVM, arguments)) {
-                empty.awaitReady().set(Contender.named("floor").settings());
+                    Fleet peer = new Fleet(PeerApplication.class, 1, Fleet.OPTIMISING_JVM, arguments)) {
+                peer.awaitReady().set(Contender.named("floor").settings());
                 corral.awaitReady().fill(Arena.REGION);
-                compare(
-                        bench,
-                        "One hot key over HTTP",
-                        "The pricing service has its default settings.",
-                        0.9,
-                        entrant("corral", corral, Arena.PATH, 1),
-                        entrant("empty handler", empty, Arena.PATH, 1));
+                Function<String, Fleet> fleets = cache -> cache.equals(CORRAL) ? corral : peer;
+                Load hot = (fleet, turn) -> wrk(fleet, Arena.PATH, 0, 1, turn);
+                race(bench, "One hot region", "empty-handler=0.9", fleets, hot);
+
+                // Its entries have expired by its next turn.
+                peer.set(Contender.named("plain").withTtl(Duration.ofMillis(1)).settings());
+                race(bench, "First reads of small regions", "plain-service=0.5", fleets, (fleet, turn) -> {
+                    var cleared = Http.send("DELETE", fleet.instance(0).managementPort(), "/actuator/pricecache", "");
+                    checkState(cleared.join().status() == 204 || fleet.equals(peer), "The cache was not cleared");
+                    double rate = wrk(fleet, "/prices/store-%d", 0, KEYS, Duration.ofSeconds(1));
+                    checkState(rate < KEYS, "Some regions were read twice");
+                    return rate;
+                });
             }
         }
     }
 
-    /** One controller and one {@code @Cacheable} method, on Corral and on Spring's Redis cache. */
-    static void manyKeys(Bench bench) {
-        List<String> caches = List.of("corral", "redis");
-        try (Shops shops = new Shops(bench, caches)) {
-            caches.forEach(cache -> shops.ask(cache, "/fill?keys=" + KEYS));
-            compare(
-                    bench,
-                    "20,000 cached keys over HTTP",
-                    "Both serve the same @Cacheable method. Corral has its default settings, and its metrics are on.",
-                    2,
-                    entrant("corral", shops.fleet("corral"), "/items/%d", KEYS),
-                    entrant("redis", shops.fleet("redis"), "/items/%d", KEYS));
-            for (String cache : caches) {
+    /** One controller and one {@code @Cacheable} method, on each cache. */
+    static void shop(Bench bench) {
+        try (Shops shops = new Shops(bench)) {
+            Function<String, Fleet> filled = cache -> {
+                shops.ask(cache, "/fill?keys=" + KEYS);
+                return shops.fleet(cache);
+            };
+            Load cached = (fleet, turn) -> wrk(fleet, "/items/%d", 0, KEYS, turn);
+            race(bench, "20,000 cached keys", "redis=2 jetcache redisson", filled, cached);
+            for (String cache : List.of(CORRAL, "redis")) {
                 double missing = shops.ask(cache, "/fill?keys=" + KEYS).get("queries");
                 checkState(missing == 0, "%s did not hold %s of the keys", cache, missing);
             }
+            AtomicLong read = new AtomicLong();
+            Load fresh = (fleet, turn) -> wrk(fleet, "/items/%d", read.addAndGet(KEYS_PER_TURN), KEYS_PER_TURN, turn);
+            race(bench, "First reads", "redis=1 jetcache redisson", shops::fleet, fresh);
         }
     }
 
-    private static Turns.Entrant entrant(String name, Fleet fleet, String path, int keys) {
-        return new Turns.Entrant(
-                name,
-                fleet,
-                turn -> Map.of("rate", CLIENT.perSecond(fleet.uris().get(0), path, keys, turn)));
+    private static void race(Bench bench, String work, String peers, Function<String, Fleet> fleets, Load load) {
+        Function<Fleet, Turns.Entrant> entrant =
+                fleet -> new Turns.Entrant(fleet, turn -> Map.of("rate", load.perSecond(fleet, turn)));
+        new Race(bench, "64 connections")
+                .add(work + " over HTTP", peers, fleets.andThen(entrant))
+                .run();
     }
 
-    private static void compare(
-            Bench bench, String title, String note, double target, Turns.Entrant corral, Turns.Entrant other) {
-        // Tomcat and Spring MVC give the compiler far more to do than a cache does.
-        Duration warmUp = bench.form().compile().multipliedBy(3);
-        Turns turns = new Turns(bench, List.of(corral, other), bench.form().turn(), warmUp);
-        Table table = bench.report()
-                .table(title, "Contender", "Requests/s", "Corral's rate over it")
-                .note("%d connections from %s. %s%s".formatted(HitClient.CONNECTIONS, CLIENT, note, turns.caveat()));
-        for (String name : List.of(corral.name(), other.name())) {
-            table.row(name, turns.of(name, "rate"), turns.ratio(corral.name(), name));
-        }
-        bench.report().atLeast(title + ", over " + other.name(), target, turns.ratio(corral.name(), other.name()));
+    /** Asks as fast as the server answers, for these keys in turn. The path has {@code %d} for the key. */
+    private static double wrk(Fleet fleet, String path, long firstKey, int keys, Duration length) {
+        String script = "-s" + Path.of("src/benchmark/keys.lua").toAbsolutePath();
+        String server = fleet.uris().get(0).toString();
+        Command wrk = Command.run(
+                "wrk", "-t1", "-c64", "-d" + length.toSeconds(), script, server, path, "" + firstKey, "" + keys);
+        checkState(!wrk.output().contains("Non-2xx"), "Some requests failed: %s", wrk.output());
+        return Double.parseDouble(wrk.find("Requests/sec: +([\\d.]+)"));
     }
 }

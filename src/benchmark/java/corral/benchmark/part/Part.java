@@ -1,37 +1,31 @@
 package corral.benchmark.part;
 
+import com.google.errorprone.annotations.Immutable;
 import java.util.Locale;
 
 /** The parts of the benchmark, in the order in which they run. */
 public enum Part {
-    CALLS,
-    FIRST,
-    MIX,
-    EVICT,
-    BATCHES,
-    POOL,
-    KEYS,
-    HITS,
-    SCALE,
-    STRATEGIES,
-    PEERS,
-    HOLDER;
+    CALLS(InProcess::calls),
+    FIRST(InProcess::firstReads),
+    MIX(InProcess::mix),
+    EVICT(EvictionCost::run),
+    BATCHES(InProcess::batchesAndTags),
+    POOL(Pools::run),
+    KEYS(OverHttp::shop),
+    HITS(OverHttp::pricing),
+    SCALE(Scale::run),
+    STRATEGIES(Strategies::run),
+    PEERS(Peers::run);
 
-    public void run(Bench bench) throws InterruptedException {
-        switch (this) {
-            case CALLS -> InProcess.calls(bench);
-            case FIRST -> InProcess.firstReads(bench);
-            case MIX -> InProcess.mix(bench);
-            case EVICT -> EvictionCost.run(bench);
-            case BATCHES -> BatchesAndTags.run(bench);
-            case POOL -> Pools.run(bench);
-            case KEYS -> OverHttp.manyKeys(bench);
-            case HITS -> OverHttp.hotKey(bench);
-            case SCALE -> Scale.run(bench);
-            case STRATEGIES -> Strategies.run(bench);
-            case PEERS -> Peers.run(bench);
-            case HOLDER -> Peers.killedHolder(bench);
-        }
+    @Immutable
+    public interface Work {
+        void run(Bench bench) throws InterruptedException;
+    }
+
+    public final Work work;
+
+    Part(Work work) {
+        this.work = work;
     }
 
     @Override

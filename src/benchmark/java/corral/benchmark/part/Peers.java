@@ -1,16 +1,12 @@
 package corral.benchmark.part;
 
-import static com.google.common.base.Preconditions.checkState;
-
 import corral.CorralApplication;
 import corral.benchmark.peer.PeerApplication;
 import corral.benchmark.report.Progress;
-import corral.benchmark.report.Spread;
 import corral.benchmark.report.Table;
 import corral.benchmark.rig.Arena;
 import corral.benchmark.rig.Contender;
-import corral.lab.load.Figures;
-import java.util.ArrayList;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,11 +14,11 @@ import java.util.stream.Stream;
 
 /** Takes layered and each peer through the same situations. */
 final class Peers {
-    private static final List<String> PEERS = List.of("cacheable", "jetcache", "caffeine");
-    private static final Contender LAYERED = Contender.named("layered").guarded();
+    /** The short form has time for the first three. */
+    private static final List<String> PEERS =
+            List.of("cacheable", "jetcache", "caffeine", "cacheable-locking", "redisson");
 
-    /** Few, because each must start two JVMs. */
-    private static final int HOLDER_ROUNDS = 3;
+    private static final Contender LAYERED = Contender.named("layered").guarded();
 
     private Peers() {}
 
@@ -32,7 +28,7 @@ final class Peers {
             results.put("layered", measure(bench, arena, LAYERED));
         }
         try (Arena arena = new Arena(bench.servers(), PeerApplication.class)) {
-            for (String peer : bench.form().contenders(PEERS, "cacheable-locking", "redisson")) {
+            for (String peer : bench.form().equals(Form.FULL) ? PEERS : PEERS.subList(0, 3)) {
                 results.put(peer, measure(bench, arena, Contender.named(peer)));
             }
         }
@@ -46,33 +42,13 @@ final class Peers {
             table.row(Stream.concat(Stream.of(figure), results.values().stream().map(all -> all.get(figure)))
                     .toArray());
         }
+        // Caffeine is the peer to beat, since it never waits for another instance or for Redis.
+        double ratio = holdersWait(results.get("layered")) / holdersWait(results.get("caffeine"));
+        bench.report().atMost("Killed holder's worst wait, over caffeine", 1.5, ratio);
     }
 
-    /** Caffeine is the peer to beat, since it never waits for another instance or for Redis. */
-    static void killedHolder(Bench bench) throws InterruptedException {
-        Contender caffeine = Contender.named("caffeine");
-        List<Double> ours = new ArrayList<>();
-        List<Double> theirs = new ArrayList<>();
-        try (Arena corral = new Arena(bench.servers(), CorralApplication.class);
-                Arena peer = new Arena(bench.servers(), PeerApplication.class)) {
-            corral.warmUp(LAYERED, bench.form().warmUp());
-            peer.warmUp(caffeine, bench.form().warmUp());
-            for (int round = 1; round <= HOLDER_ROUNDS; round++) {
-                Progress.say("  round " + round);
-                ours.add(worstWait(new Situations(bench, corral, LAYERED).killedHolder()));
-                theirs.add(worstWait(new Situations(bench, peer, caffeine).killedHolder()));
-            }
-        }
-        Table table =
-                bench.report().table("The holder of a cold key is killed: 300 ms query", "Cache", "Worst wait ms");
-        table.row("layered", Spread.of(ours));
-        table.row("caffeine", Spread.of(theirs));
-        bench.report().atMost("Killed holder's worst wait, over caffeine", 1.5, Spread.ofRatios(ours, theirs));
-    }
-
-    private static double worstWait(Figures burst) {
-        checkState(burst.errorCount() == 0, "Some requests failed: %s", burst.errors());
-        return burst.max().toNanos() / 1e6;
+    private static double holdersWait(Map<String, Object> figures) {
+        return figures.get(Situations.HOLDER) instanceof Duration wait ? wait.toNanos() : Double.NaN;
     }
 
     private static Map<String, Object> measure(Bench bench, Arena arena, Contender contender)

@@ -15,25 +15,17 @@ final class Scale {
     static void run(Bench bench) {
         Table table = bench.report()
                 .table(
-                        "Changes and start-up, by the size of the cache",
+                        "Changes and start-up",
                         "Value bytes",
                         "Keys",
                         "put µs",
-                        "put allocates",
                         "evict µs",
-                        "evict allocates",
                         "clear µs",
-                        "clear allocates",
                         "Start-up ms",
-                        "Live heap MB",
-                        "near-cache-size MB")
-                .note(
-                        "Corral's typed API with its default settings, and its metrics on. put and evict are medians of up"
-                                + " to 500 calls from one thread; clear and start-up are one call each. Start-up runs from opening"
-                                + " the cache on a new instance to its first hit in Redis. Allocation is in bytes per call, on all"
-                                + " threads. The heap is what the full cache adds to an empty one.");
+                        "Live heap MB")
+                .note("Corral's typed API. The heap is what the full cache adds to an empty one.");
         int most = bench.form().mostKeys();
-        try (Shops shops = new Shops(bench, List.of("corral"))) {
+        try (Shops shops = new Shops(bench)) {
             // These only warm the JVM up.
             measure(bench, shops, SMALL, 30_000);
             measure(bench, shops, LARGE, 30);
@@ -51,14 +43,10 @@ final class Scale {
                 bytes,
                 keys,
                 figures.get("put"),
-                figures.get("putBytes"),
                 figures.get("evict"),
-                figures.get("evictBytes"),
                 figures.get("clear"),
-                figures.get("clearBytes"),
                 figures.get("start") / 1e3,
-                figures.get("heap"),
-                figures.get("limit"));
+                figures.get("heap"));
         bench.report()
                 .atMost(
                         "Live heap MB with %s values of %s bytes".formatted(Table.text(keys), Table.text(bytes)),

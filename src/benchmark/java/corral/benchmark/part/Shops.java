@@ -9,37 +9,38 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.openjdk.jmh.runner.CompilerHints;
 import org.springframework.core.ParameterizedTypeReference;
 import org.springframework.http.client.SimpleClientHttpRequestFactory;
 import org.springframework.web.client.RestClient;
 import org.springframework.web.client.RestClientException;
 
-/** One {@link Shop} process for each of the named caches, on one table of items and an emptied Redis. */
+/** One {@link Shop} process for each cache that is asked for, on one table of items and an emptied Redis. */
 final class Shops implements AutoCloseable {
     private final Map<String, Fleet> fleets = new LinkedHashMap<>();
+    private final Bench bench;
     private final PricesDatabase database;
     private final RestClient http;
 
-    Shops(Bench bench, List<String> caches, String... settings) {
+    Shops(Bench bench) {
         SimpleClientHttpRequestFactory patient = new SimpleClientHttpRequestFactory();
         patient.setReadTimeout(Duration.ofMinutes(10));
         http = RestClient.builder().requestFactory(patient).build();
         bench.servers().redis().flush();
         database = bench.servers().createDatabase();
         database.addItems(Catalog.ROWS);
-        List<String> jvm = new ArrayList<>(Fleet.OPTIMISING_JVM);
-        CompilerHints.addCompilerHints(jvm); // What JMH would give a JVM that it forked.
-        for (String cache : caches) {
-            List<String> arguments = new ArrayList<>(bench.servers().arguments(database, settings));
-            arguments.addAll(List.of("--spring.config.name=shop", "--spring.profiles.active=" + cache));
-            fleets.put(cache, new Fleet(Shop.class, 1, jvm, arguments));
-        }
-        fleets.values().forEach(Fleet::awaitReady);
+        this.bench = bench;
     }
 
     Fleet fleet(String cache) {
-        return fleets.get(cache);
+        return fleets.computeIfAbsent(cache, profile -> {
+            List<String> jvm = new ArrayList<>(Fleet.OPTIMISING_JVM);
+            CompilerHints.addCompilerHints(jvm); // What JMH would give a JVM that it forked.
+            List<String> arguments = bench.servers()
+                    .arguments(database, "--spring.config.name=shop", "--spring.profiles.active=" + profile);
+            return new Fleet(Shop.class, 1, jvm, arguments).awaitReady();
+        });
     }
 
     /** Has that cache's process run a measurement. */
@@ -55,15 +56,16 @@ final class Shops implements AutoCloseable {
         }
     }
 
+    Function<String, Turns.Entrant> at(String path) {
+        return cache -> new Turns.Entrant(fleet(cache), turn -> ask(cache, path + "&length=" + turn));
+    }
+
     /** They warm up with two clients, because 32 would leave the compiler no share of two cores. */
-    List<Turns.Entrant> allAt(String path) {
-        return fleets.keySet().stream()
-                .map(cache -> new Turns.Entrant(
-                        cache,
-                        fleet(cache),
-                        turn -> ask(cache, path + "?clients=2&length=" + turn),
-                        turn -> ask(cache, path + "?clients=32&length=" + turn)))
-                .toList();
+    Function<String, Turns.Entrant> withCrowdAt(String path) {
+        return cache -> new Turns.Entrant(
+                fleet(cache),
+                turn -> ask(cache, path + "?clients=2&length=" + turn),
+                turn -> ask(cache, path + "?clients=32&length=" + turn));
     }
 
     @Override

@@ -22,6 +22,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** One contender's way through expiry and the faults. Each situation starts from an emptied cache. */
 final class Situations {
+    static final String HOLDER = "Killed holder: worst wait ms";
+
     private static final int BURST = 64;
     private static final int FAULT_RATE = 100;
     private static final int UNKNOWN_RATE = 200;
@@ -120,7 +122,7 @@ final class Situations {
     }
 
     /** The first instance gets SIGKILL in the middle of its query on a cold key, and the others get a burst. */
-    Figures killedHolder() throws InterruptedException {
+    private void killedHolder() throws InterruptedException {
         for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
             arena.empty(contender, Arena.REGION, Arena.DELAY);
             try (LoadGenerator survivors =
@@ -129,11 +131,11 @@ final class Situations {
                 arena.fleet().instance(0).kill();
                 Figures burst = burst(survivors);
                 if (doomed.handle((reply, failure) -> failure != null).join()) {
-                    figures.put("Killed holder: worst wait ms", worstWait(burst));
+                    figures.put(HOLDER, worstWait(burst));
                     figures.put(
                             "Killed holder: further queries",
                             arena.database().queries().started() - 1);
-                    return burst;
+                    return;
                 }
             }
         }

@@ -9,10 +9,8 @@ import corral.benchmark.rig.Fleet;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
-import java.util.stream.Stream;
 
 /** Contenders in JVMs of their own take turns, in an order that reverses each round. Corral is the first. */
 final class Turns {
@@ -21,24 +19,24 @@ final class Turns {
         Map<String, Double> run(Duration length);
     }
 
-    record Entrant(String name, Fleet fleet, Trial warmUp, Trial trial) {
+    record Entrant(Fleet fleet, Trial warmUp, Trial trial) {
 
-        Entrant(String name, Fleet fleet, Trial trial) {
-            this(name, fleet, trial, trial);
+        Entrant(Fleet fleet, Trial trial) {
+            this(fleet, trial, trial);
         }
     }
 
     private final ListMultimap<String, Map<String, Double>> results = ArrayListMultimap.create();
     private final List<String> stillCompiling = new ArrayList<>();
 
-    Turns(Bench bench, List<Entrant> entrants, Duration turn, Duration longestWarmUp) {
-        entrants.forEach(entrant -> warmUp(entrant, turn, longestWarmUp));
-        List<Entrant> order = new ArrayList<>(entrants);
-        bench.profile(entrants.get(0).fleet(), () -> {
+    Turns(Bench bench, Map<String, Entrant> entrants, Duration turn, Duration longestWarmUp) {
+        entrants.forEach((name, entrant) -> warmUp(name, entrant, turn, longestWarmUp));
+        List<String> order = new ArrayList<>(entrants.keySet());
+        bench.profile(entrants.get(order.get(0)).fleet(), () -> {
             for (int round = 1; round <= bench.form().rounds(); round++) {
                 Progress.say("  round " + round);
                 order.forEach(
-                        entrant -> results.put(entrant.name(), entrant.trial().run(turn)));
+                        name -> results.put(name, entrants.get(name).trial().run(turn)));
                 Collections.reverse(order);
             }
         });
@@ -56,12 +54,6 @@ final class Turns {
         return Spread.ofRatios(values(above, figure), values(below, figure));
     }
 
-    String fastest(String... names) {
-        return Stream.of(names)
-                .max(Comparator.comparing(name -> of(name, "rate").median()))
-                .orElseThrow();
-    }
-
     /** For the note under a table. */
     String caveat() {
         return stillCompiling.isEmpty()
@@ -74,15 +66,15 @@ final class Turns {
     }
 
     /** Goes on until the compiler is all but idle. A fixed time would flatter the contenders with the least code. */
-    private void warmUp(Entrant entrant, Duration turn, Duration longest) {
-        Progress.say("  warming up " + entrant.name());
+    private void warmUp(String name, Entrant entrant, Duration turn, Duration longest) {
+        Progress.say("  warming up " + name);
         entrant.trial().run(turn); // This may fill the cache first.
         Stopwatch clock = Stopwatch.createStarted();
         double before;
         double after = compileMillis(entrant);
         do {
             if (clock.elapsed().compareTo(longest) > 0) {
-                stillCompiling.add(entrant.name());
+                stillCompiling.add(name);
                 return;
             }
             before = after;

@@ -23,17 +23,22 @@ import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactor
 import org.springframework.data.redis.serializer.RedisSerializationContext;
 
 /** {@code @Cacheable(sync = true)} on Spring Data Redis or Redisson. If Redis fails, it runs the query instead. */
-public class CacheablePeer implements Peer {
+public class CacheablePeer {
     private final Function<String, byte[]> query;
-    private final Runnable disconnect;
 
-    private CacheablePeer(Function<String, byte[]> query, Runnable disconnect) {
+    CacheablePeer(Function<String, byte[]> query) {
         this.query = query;
-        this.disconnect = disconnect;
     }
 
+    /** As a tutorial has it: no {@code sync}, and a put does not wait for Redis. */
     static Peer plain(RedisConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
-        return proxy(RedisCacheWriter.create(redis, options -> options.immediateWrites()), ttl, query);
+        CacheablePeer cached = proxy(RedisCacheWriter.nonLockingRedisCacheWriter(redis), ttl, query);
+        return new Peer(cached::getWithoutSync, cached::invalidate, () -> {});
+    }
+
+    static Peer immediate(RedisConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
+        return withSync(
+                proxy(RedisCacheWriter.create(redis, options -> options.immediateWrites()), ttl, query), () -> {});
     }
 
     /** By default the lock never expires, so a dead holder would stop the cache for good. */
@@ -42,18 +47,17 @@ public class CacheablePeer implements Peer {
                 redis,
                 options -> options.immediateWrites()
                         .enableLocking(lock -> lock.sleepTime(Duration.ofMillis(10))
-                                .lockTimeout(RedisCacheWriter.TtlFunction.just(LOCK_TTL))));
-        return proxy(writer, ttl, query);
+                                .lockTimeout(RedisCacheWriter.TtlFunction.just(Peer.LOCK_TTL))));
+        return withSync(proxy(writer, ttl, query), () -> {});
     }
 
     /** By default a dead holder's lock lasts 30 s, and a command is tried five times, for 3 s each. */
     static Peer redisson(LettuceConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
-        Config config = redissonAt(redis).setLockWatchdogTimeout(LOCK_TTL.toMillis());
+        Config config = redissonAt(redis).setLockWatchdogTimeout(Peer.LOCK_TTL.toMillis());
         config.useSingleServer().setTimeout((int) redis.getTimeout()).setRetryAttempts(0);
         RedissonClient client = Redisson.create(config);
-        return proxy(
-                new RedissonSpringCacheManager(client, Map.of("prices", new CacheConfig(ttl.toMillis(), 0))),
-                new CacheablePeer(query, client::shutdown));
+        var manager = new RedissonSpringCacheManager(client, Map.of("prices", new CacheConfig(ttl.toMillis(), 0)));
+        return withSync(proxy(manager, query), client::shutdown);
     }
 
     public static Config redissonAt(LettuceConnectionFactory redis) {
@@ -62,38 +66,39 @@ public class CacheablePeer implements Peer {
         return config;
     }
 
-    @Override
     @Cacheable(cacheNames = "prices", sync = true)
     public byte[] get(String region) {
         return query.apply(region);
     }
 
-    @Override
+    @Cacheable("prices")
+    public byte[] getWithoutSync(String region) {
+        return query.apply(region);
+    }
+
     @CacheEvict("prices")
     public void invalidate(String region) {}
 
-    @Override
-    public void close() {
-        disconnect.run();
+    private static Peer withSync(CacheablePeer cached, Runnable close) {
+        return new Peer(cached::get, cached::invalidate, close);
     }
 
-    private static Peer proxy(RedisCacheWriter writer, Duration ttl, Function<String, byte[]> query) {
+    private static CacheablePeer proxy(RedisCacheWriter writer, Duration ttl, Function<String, byte[]> query) {
         RedisCacheConfiguration bytes = RedisCacheConfiguration.defaultCacheConfig()
                 .entryTtl(ttl)
                 .serializeValuesWith(RedisSerializationContext.SerializationPair.byteArray());
-        return proxy(
-                RedisCacheManager.builder(writer).cacheDefaults(bytes).build(), new CacheablePeer(query, () -> {}));
+        return proxy(RedisCacheManager.builder(writer).cacheDefaults(bytes).build(), query);
     }
 
     /** What {@code @EnableCaching} does to a bean, done here so that the peer can be replaced while running. */
-    private static Peer proxy(CacheManager manager, CacheablePeer peer) {
+    private static CacheablePeer proxy(CacheManager manager, Function<String, byte[]> query) {
         CacheInterceptor caching = new CacheInterceptor();
         caching.setCacheOperationSource(new AnnotationCacheOperationSource());
         caching.setCacheManager(manager);
         caching.setErrorHandler(new LoggingCacheErrorHandler());
         caching.afterSingletonsInstantiated();
-        ProxyFactory factory = new ProxyFactory(peer);
+        ProxyFactory factory = new ProxyFactory(new CacheablePeer(query));
         factory.addAdvice(caching);
-        return (Peer) factory.getProxy();
+        return (CacheablePeer) factory.getProxy();
     }
 }

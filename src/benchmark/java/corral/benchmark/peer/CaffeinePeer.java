@@ -8,31 +8,17 @@ import java.util.concurrent.Executors;
 import java.util.function.Function;
 
 /** Caffeine with refreshAfterWrite. Each instance is on its own. */
-final class CaffeinePeer implements Peer {
-    private final ExecutorService refreshers = Executors.newFixedThreadPool(4);
-    private final LoadingCache<String, byte[]> cache;
+final class CaffeinePeer {
+    private CaffeinePeer() {}
 
-    CaffeinePeer(Duration ttl, Function<String, byte[]> query) {
-        cache = Caffeine.newBuilder()
+    static Peer of(Duration ttl, Function<String, byte[]> query) {
+        ExecutorService refreshers = Executors.newFixedThreadPool(4);
+        LoadingCache<String, byte[]> cache = Caffeine.newBuilder()
                 .maximumSize(10_000)
                 .refreshAfterWrite(ttl)
-                .expireAfterWrite(ttl.plus(STALE))
+                .expireAfterWrite(ttl.plus(Peer.STALE))
                 .executor(refreshers)
                 .build(query::apply);
-    }
-
-    @Override
-    public byte[] get(String region) {
-        return cache.get(region);
-    }
-
-    @Override
-    public void invalidate(String region) {
-        cache.invalidate(region);
-    }
-
-    @Override
-    public void close() {
-        refreshers.shutdown();
+        return new Peer(cache::get, cache::invalidate, refreshers::shutdown);
     }
 }

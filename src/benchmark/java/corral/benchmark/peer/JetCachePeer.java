@@ -20,18 +20,18 @@ import io.lettuce.core.ClientOptions;
 import io.lettuce.core.RedisClient;
 import io.lettuce.core.RedisURI;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.springframework.data.redis.connection.lettuce.LettuceConnectionFactory;
 
 /** JetCache with Caffeine over Redis, local copies kept in step, penetration protection and auto refresh. */
-public final class JetCachePeer implements Peer {
-    private final RedisClient client;
-    private final SimpleCacheManager manager = new SimpleCacheManager();
-    private final Cache<String, byte[]> cache;
+public final class JetCachePeer {
+    private JetCachePeer() {}
 
-    JetCachePeer(LettuceConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
-        client = client(redis);
+    static Peer of(LettuceConnectionFactory redis, Duration ttl, Function<String, byte[]> query) {
+        RedisClient client = client(redis);
+        SimpleCacheManager manager = new SimpleCacheManager();
         CacheBuilder remote = remote(client).asyncResultTimeoutInMillis(redis.getTimeout());
         CacheBuilderTemplate levels = new CacheBuilderTemplate(
                 true,
@@ -41,15 +41,19 @@ public final class JetCachePeer implements Peer {
                 Map.of(CacheConsts.DEFAULT_AREA, remote));
         levels.getCacheMonitorInstallers().add(new NotifyMonitorInstaller(area -> remote));
         manager.setCacheBuilderTemplate(levels);
-        cache = manager.getOrCreateCache(QuickConfig.newBuilder("prices")
+        Cache<String, byte[]> cache = manager.getOrCreateCache(QuickConfig.newBuilder("prices")
                 .cacheType(CacheType.BOTH)
                 .syncLocal(true)
-                .expire(ttl.plus(STALE))
+                .expire(ttl.plus(Peer.STALE))
                 .refreshPolicy(RefreshPolicy.newPolicy(ttl.toMillis(), MILLISECONDS)
-                        .refreshLockTimeout(LOCK_TTL.toMillis(), MILLISECONDS)
-                        .stopRefreshAfterLastAccess(STALE.toMillis(), MILLISECONDS))
+                        .refreshLockTimeout(Peer.LOCK_TTL.toMillis(), MILLISECONDS)
+                        .stopRefreshAfterLastAccess(Peer.STALE.toMillis(), MILLISECONDS))
                 .loader((String region) -> query.apply(region))
                 .build());
+        return new Peer(
+                cache::get,
+                cache::remove,
+                () -> List.<Runnable>of(manager::close, client::shutdown).forEach(Runnable::run));
     }
 
     public static RedisClient client(LettuceConnectionFactory redis) {
@@ -71,21 +75,5 @@ public final class JetCachePeer implements Peer {
                 .keyPrefix("jetcache:")
                 .valueEncoder(Kryo5ValueEncoder.INSTANCE)
                 .valueDecoder(Kryo5ValueDecoder.INSTANCE);
-    }
-
-    @Override
-    public byte[] get(String region) {
-        return cache.get(region);
-    }
-
-    @Override
-    public void invalidate(String region) {
-        cache.remove(region);
-    }
-
-    @Override
-    public void close() {
-        manager.close();
-        client.shutdown();
     }
 }

@@ -1,21 +1,22 @@
 package corral.benchmark.peer;
 
 import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.Function;
 
-/** Another cache in Corral's place. Like Corral, it caches the bytes to send, and that a region is unknown. */
-@FunctionalInterface
-public interface Peer extends AutoCloseable {
+/**
+ * Another cache in Corral's place. Like Corral, it caches the bytes to send, and that a region is unknown.
+ *
+ * @param get gives a region's response body, which is empty if there is no such region
+ */
+record Peer(Function<String, byte[]> get, Consumer<String> invalidate, Runnable close) {
     /** How long past its TTL a refreshing peer keeps a value: Corral's default stale-if-error. */
-    Duration STALE = Duration.ofMinutes(5);
+    static final Duration STALE = Duration.ofMinutes(5);
 
     /** How long a dead holder's lock lasts: the same as under the lock strategy. */
-    Duration LOCK_TTL = Duration.ofSeconds(3);
+    static final Duration LOCK_TTL = Duration.ofSeconds(3);
 
-    /** The response body, which is empty if there is no such region. */
-    byte[] get(String region);
-
-    default void invalidate(String region) {}
-
-    @Override
-    default void close() {}
+    static Peer constant(byte[] body) {
+        return new Peer(region -> body, region -> {}, () -> {});
+    }
 }

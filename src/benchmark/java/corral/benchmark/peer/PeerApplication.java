@@ -18,6 +18,7 @@ import org.springframework.core.env.Environment;
 @Import({PeerController.class, PeerEndpoint.class})
 @ComponentScan(basePackages = "corral.prices", resourcePattern = "*Query.class")
 @ComponentScan(basePackages = "corral.prices", resourcePattern = "SchemaCheck.class")
+@ComponentScan(basePackages = "corral.prices", resourcePattern = "LargeRegions.class")
 public class PeerApplication {
     public static void main(String[] args) {
         SpringApplication.run(PeerApplication.class, args);

@@ -21,7 +21,7 @@ class PeerController {
 
     @GetMapping("/prices/{region}")
     void prices(@PathVariable String region, HttpServletResponse response) throws IOException {
-        byte[] body = peers.inForce().get(region);
+        byte[] body = peers.inForce().get().apply(region);
         if (body.length == 0) {
             response.setStatus(HttpServletResponse.SC_NOT_FOUND);
             return;

@@ -52,6 +52,11 @@ public final class PricesDatabase implements AutoCloseable {
         jdbc.execute("VACUUM ANALYZE products, competitor_prices, order_rows");
     }
 
+    /** For throughput, since they cost more than a small region's query. */
+    public void removeInstruments() {
+        jdbc.execute("DROP VIEW order_items; ALTER TABLE order_rows RENAME TO order_items");
+    }
+
     /** The shop's table. */
     public void addItems(int rows) {
         jdbc.execute("CREATE TABLE items (id bigint PRIMARY KEY, version bigint NOT NULL, name text NOT NULL)");

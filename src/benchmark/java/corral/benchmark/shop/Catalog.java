@@ -4,10 +4,8 @@ import com.alicp.jetcache.anno.CacheInvalidate;
 import com.alicp.jetcache.anno.CacheType;
 import com.alicp.jetcache.anno.Cached;
 import corral.cache.annotation.CacheableEach;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.LongAdder;
 import org.springframework.cache.annotation.CacheEvict;
@@ -23,17 +21,6 @@ public class Catalog {
     static final LongAdder QUERIES = new LongAdder();
 
     public record Item(long id, long version, String name) {}
-
-    /** Mutable, and about 1 KB as JSON. */
-    public static class Basket {
-        public List<Line> lines = new ArrayList<>();
-    }
-
-    public static class Line {
-        public long id;
-        public int quantity;
-        public String name = "";
-    }
 
     private final JdbcTemplate jdbc;
 
@@ -68,20 +55,6 @@ public class Catalog {
     @CacheEvict("items")
     @CacheInvalidate(name = "items")
     public void evict(String key) {}
-
-    @Cacheable("baskets")
-    public Basket basket(String key) {
-        Item item = query(key);
-        Basket basket = new Basket();
-        for (int quantity = 1; quantity <= 14; quantity++) {
-            Line line = new Line();
-            line.id = item.id();
-            line.quantity = quantity;
-            line.name = item.name() + quantity;
-            basket.lines.add(line);
-        }
-        return basket;
-    }
 
     /** One row by its primary key. A key is any whole number, so new keys never run out. */
     public Item query(String key) {

@@ -50,7 +50,7 @@ final class Mix {
                 "rate", calls.perSecond(),
                 "queries", Catalog.QUERIES.sum() / millions,
                 "old", old.sumThenReset() / millions,
-                "oldWhereEvicted", oldWhereEvicted.sumThenReset() / millions);
+                "oldHere", oldWhereEvicted.sumThenReset() / millions);
     }
 
     private void call() {

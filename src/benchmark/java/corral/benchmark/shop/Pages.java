@@ -2,11 +2,11 @@ package corral.benchmark.shop;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import corral.benchmark.shop.Catalog.Item;
 import corral.cache.Cache;
 import corral.cache.Corral;
 import corral.cache.EntryOptions;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -28,7 +28,7 @@ final class Pages {
     private static final int IN_MEMORY = 20;
 
     private final Catalog catalog;
-    private final Providers.TypedBatches typed;
+    private final Map<String, Providers.Reader> typedByPlace = new HashMap<>();
     private final boolean isCorral;
     private final List<Set<String>> pages =
             LongStream.range(0, IN_REDIS).mapToObj(Pages::page).toList();
@@ -37,18 +37,18 @@ final class Pages {
 
     Pages(ApplicationContext shop) {
         catalog = shop.getBean(Catalog.class);
-        typed = shop.getBeanProvider(Providers.TypedBatches.class).getIfAvailable();
         isCorral = shop.getEnvironment().matchesProfiles("corral");
-        if (typed != null) {
-            pages.forEach(page -> check(typed.small().apply(page)));
-        }
+        shop.getBeanProvider(Providers.Typed.class).ifAvailable(typed -> {
+            typedByPlace.putAll(Map.of("redis", typed.open("small", null), "memory", typed.open("roomy", null)));
+            pages.forEach(page -> check(typedByPlace.get("redis").page().apply(page)));
+        });
     }
 
     /** @param where the keys are: nowhere, in Redis or in memory */
     Map<String, Double> measure(String where, boolean annotated, Duration length) {
-        Function<Set<String>, Map<String, Item>> read = annotated
+        Function<Set<String>, Map<String, ?>> read = annotated
                 ? isCorral ? catalog::items : keys -> keys.stream().collect(Collectors.toMap(key -> key, catalog::item))
-                : where.equals("redis") ? typed.small() : typed.roomy();
+                : typedByPlace.get(where).page();
         Supplier<Set<String>> next =
                 switch (where) {
                     case "nowhere" -> () -> page(nextCold++);
@@ -75,7 +75,7 @@ final class Pages {
         return Map.of("evict", micros);
     }
 
-    private static void check(Map<String, Item> page) {
+    private static void check(Map<String, ?> page) {
         checkState(page.size() == SIZE, "A page lacks items");
     }
 

@@ -15,24 +15,32 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import com.google.common.collect.Sets;
 import corral.benchmark.peer.CacheablePeer;
 import corral.benchmark.peer.JetCachePeer;
-import corral.benchmark.shop.Catalog.Basket;
 import corral.benchmark.shop.Catalog.Item;
 import corral.cache.Cache;
 import corral.cache.Corral;
+import jakarta.persistence.EntityManagerFactory;
+import jakarta.persistence.PersistenceConfiguration;
 import java.time.Duration;
+import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
+import javax.sql.DataSource;
 import org.redisson.Redisson;
+import org.redisson.api.RMap;
 import org.redisson.api.RedissonClient;
+import org.redisson.api.options.LocalCachedMapOptions;
 import org.redisson.spring.cache.CacheConfig;
 import org.redisson.spring.cache.RedissonSpringCacheManager;
 import org.springframework.cache.CacheManager;
 import org.springframework.cache.annotation.EnableCaching;
 import org.springframework.cache.caffeine.CaffeineCacheManager;
+import org.springframework.cache.concurrent.ConcurrentMapCacheManager;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Import;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Profile;
 import org.springframework.core.env.Environment;
 import org.springframework.data.redis.cache.RedisCacheConfiguration;
@@ -46,15 +54,42 @@ import org.springframework.data.redis.serializer.RedisSerializationContext.Seria
 @Configuration(proxyBeanMethods = false)
 class Providers {
     private static final Duration TTL = Duration.ofMinutes(10);
+    private static final CacheManager MAP = new ConcurrentMapCacheManager();
 
-    /** A read through a cache's own API, with no annotation. */
-    interface TypedRead {
-        Item get(String key);
+    /** A cache's own API, with no annotation. The cache named "small" has room in memory for about 2,500 keys at most. */
+    interface Typed {
+        Reader open(String cache, Function<String, Object> load);
     }
 
-    /** Batches through a cache's own API. The small cache has room in memory for about 2,500 keys. */
-    record TypedBatches(
-            Function<Set<String>, Map<String, Item>> roomy, Function<Set<String>, Map<String, Item>> small) {}
+    /** A page's missing keys are loaded as items. */
+    record Reader(Function<String, Object> one, Function<Set<String>, Map<String, ?>> page) {
+
+        /** For a peer. It is given no loader, which would put one more layer in front of {@code get}. */
+        static Reader of(
+                Function<String, Object> get,
+                Function<Set<String>, Map<String, Object>> getAll,
+                Consumer<Map<String, ?>> putAll,
+                Function<String, Object> load,
+                Catalog catalog) {
+            Function<String, Object> one = key -> {
+                Object value = get.apply(key);
+                if (value == null) {
+                    value = load.apply(key);
+                    putAll.accept(Map.of(key, value));
+                }
+                return value;
+            };
+            return new Reader(one, keys -> {
+                Map<String, Object> found = getAll.apply(keys);
+                if (found.size() < keys.size()) {
+                    Map<String, Item> loaded = catalog.queryAll(Sets.difference(keys, found.keySet()));
+                    putAll.accept(loaded);
+                    found.putAll(loaded);
+                }
+                return found;
+            });
+        }
+    }
 
     @Configuration(proxyBeanMethods = false)
     @Profile("!jetcache")
@@ -62,20 +97,29 @@ class Providers {
     static class SpringAnnotations {}
 
     @Bean
-    @Profile("corral")
-    TypedRead corralRead(Corral corral, Catalog catalog) {
-        Cache<Item> cache = corral.cache("typed", Item.class);
-        Cache.Loader<Item> loader = catalog::query;
-        return key -> cache.get(key, loader);
+    @Lazy
+    EntityManagerFactory jpa(DataSource pool) {
+        return new PersistenceConfiguration("shop")
+                .managedClass(Shapes.Row.class)
+                .property("hibernate.connection.datasource", pool)
+                .createEntityManagerFactory();
     }
 
     @Bean
     @Profile("corral")
-    TypedBatches corralBatches(Corral corral, Catalog catalog) {
-        Cache<Item> roomy = corral.cache("typed", Item.class);
-        Cache<Item> small = corral.cache("small", Item.class);
-        Cache.BatchLoader<Item> loader = catalog::queryAll;
-        return new TypedBatches(keys -> roomy.getAll(keys, loader), keys -> small.getAll(keys, loader));
+    Typed corralTyped(Corral corral, Catalog catalog) {
+        return (name, load) -> {
+            Cache<Object> cache = corral.cache(name, Object.class);
+            Cache.Loader<Object> loader = load::apply;
+            return new Reader(key -> cache.get(key, loader), keys -> cache.getAll(keys, catalog::queryAll));
+        };
+    }
+
+    /** Spring's plain in-memory cache. All instances in this JVM share it. */
+    @Bean
+    @Profile("map")
+    CacheManager map() {
+        return MAP;
     }
 
     @Bean
@@ -93,7 +137,8 @@ class Providers {
         boolean immediate = environment.matchesProfiles("redis-immediate");
         return RedisCacheManager.builder(RedisCacheWriter.create(redis, options -> options.immediateWrites(immediate)))
                 .withCacheConfiguration("items", json(Item.class, immediate))
-                .withCacheConfiguration("baskets", json(Basket.class, immediate))
+                .withCacheConfiguration("baskets", json(Shapes.Basket.class, immediate))
+                .withCacheConfiguration("rows", json(Shapes.Row.class, immediate))
                 .build();
     }
 
@@ -114,7 +159,20 @@ class Providers {
     @Bean
     @Profile("redisson")
     CacheManager redisson(RedissonClient client) {
-        return new RedissonSpringCacheManager(client, Map.of("items", new CacheConfig(TTL.toMillis(), 0)));
+        return new RedissonSpringCacheManager(
+                client, new HashMap<>(Map.of("items", new CacheConfig(TTL.toMillis(), 0))));
+    }
+
+    /** Its map with a near cache is open source, unlike the Spring cache that uses one. */
+    @Bean
+    @Profile("redisson")
+    Typed redissonTyped(RedissonClient client, Catalog catalog) {
+        return (name, load) -> {
+            RMap<String, Object> map = name.equals("small")
+                    ? client.getMap(name)
+                    : client.getLocalCachedMap(LocalCachedMapOptions.name(name));
+            return Reader.of(map::get, map::getAll, map::putAll, load, catalog);
+        };
     }
 
     @Configuration(proxyBeanMethods = false)
@@ -137,38 +195,13 @@ class Providers {
             return levels;
         }
 
-        /** It has no loader, which would put one more layer in front of {@code get}. */
         @Bean
-        TypedRead jetCacheRead(com.alicp.jetcache.CacheManager manager, Catalog catalog) {
-            com.alicp.jetcache.Cache<String, Item> cache = manager.getOrCreateCache(QuickConfig.newBuilder("typed")
-                    .cacheType(CacheType.BOTH)
-                    .syncLocal(true)
-                    .build());
-            return key -> {
-                Item item = cache.get(key);
-                return item != null ? item : cache.computeIfAbsent(key, catalog::query);
-            };
-        }
-
-        @Bean
-        TypedBatches jetCacheBatches(com.alicp.jetcache.CacheManager manager, Catalog catalog) {
-            return new TypedBatches(
-                    batches(manager, QuickConfig.newBuilder("typed"), catalog),
-                    batches(manager, QuickConfig.newBuilder("small").localLimit(2500), catalog));
-        }
-
-        private static Function<Set<String>, Map<String, Item>> batches(
-                com.alicp.jetcache.CacheManager manager, QuickConfig.Builder config, Catalog catalog) {
-            com.alicp.jetcache.Cache<String, Item> cache = manager.getOrCreateCache(
-                    config.cacheType(CacheType.BOTH).syncLocal(true).build());
-            return keys -> {
-                Map<String, Item> found = cache.getAll(keys);
-                if (found.size() < keys.size()) {
-                    Map<String, Item> loaded = catalog.queryAll(Sets.difference(keys, found.keySet()));
-                    cache.putAll(loaded);
-                    found.putAll(loaded);
-                }
-                return found;
+        Typed jetCacheTyped(com.alicp.jetcache.CacheManager manager, Catalog catalog) {
+            return (name, load) -> {
+                var config = QuickConfig.newBuilder(name).localLimit(name.equals("small") ? 2500 : Catalog.ROWS);
+                var cache = manager.<String, Object>getOrCreateCache(
+                        config.cacheType(CacheType.BOTH).syncLocal(true).build());
+                return Reader.of(cache::get, cache::getAll, cache::putAll, load, catalog);
             };
         }
     }

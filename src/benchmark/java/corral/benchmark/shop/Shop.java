@@ -12,7 +12,7 @@ import org.springframework.context.annotation.Import;
 /** An ordinary Boot application with cached methods. The active profile chooses one of the {@link Providers}. */
 @SpringBootConfiguration(proxyBeanMethods = false)
 @EnableAutoConfiguration
-@Import({Catalog.class, Providers.class, ShopController.class})
+@Import({Catalog.class, Shapes.class, Providers.class, ShopController.class})
 public class Shop {
     public static void main(String[] args) {
         SpringApplication.run(Shop.class, args);

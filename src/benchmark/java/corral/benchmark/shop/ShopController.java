@@ -41,25 +41,24 @@ class ShopController {
 
     @GetMapping("/items/{key}")
     Item item(@PathVariable String key) {
-        return catalog.item(key);
+        return read.apply(catalog, key);
     }
 
     /** Reads every key, and tells how many of them were not cached. */
     @PostMapping("/fill")
-    Map<String, Double> fill(@RequestParam int keys) {
+    Map<String, Double> fill(int keys) {
         Catalog.QUERIES.reset();
         Clients.callForEach(keys, key -> catalog.item(Integer.toString(key)));
         return Map.of("queries", Catalog.QUERIES.doubleValue());
     }
 
     @PostMapping("/calls")
-    Map<String, Double> calls(@RequestParam String method, @RequestParam int threads, @RequestParam Duration length)
-            throws RunnerException {
-        return Calls.measure(shop, method, threads, length);
+    Map<String, Double> calls(String shape, int threads, @RequestParam Duration length) throws RunnerException {
+        return Calls.measure(shop, shape, threads, length);
     }
 
     @PostMapping("/first")
-    Map<String, Double> firstReads(@RequestParam int clients, @RequestParam Duration length) {
+    Map<String, Double> firstReads(int clients, @RequestParam Duration length) {
         Catalog.QUERIES.reset();
         LongAdder refused = new LongAdder();
         Clients.Calls calls = Clients.callFor(clients, length, client -> {
@@ -71,43 +70,38 @@ class ShopController {
         });
         return Map.of(
                 "rate", new Clients.Calls(calls.count() - refused.sum(), calls.took()).perSecond(),
-                "queries", Catalog.QUERIES.doubleValue() / calls.count(),
+                "queries", Catalog.QUERIES.doubleValue() * 1e6 / calls.count(),
                 "refused", refused.doubleValue());
     }
 
     @PostMapping("/mix")
-    Map<String, Double> mix(@RequestParam int clients, @RequestParam Duration length) {
+    Map<String, Double> mix(int clients, @RequestParam Duration length) {
         return mix.get().measure(clients, length);
     }
 
     @PostMapping("/evictions")
-    Map<String, Double> evictions(@RequestParam int instances, @RequestParam Duration latency) {
+    Map<String, Double> evictions(int instances, @RequestParam Duration latency) {
         return Evictions.measure(shop, instances, latency);
     }
 
     @PostMapping("/pages")
-    Map<String, Double> pages(
-            @RequestParam String where, @RequestParam boolean annotated, @RequestParam Duration length) {
+    Map<String, Double> pages(String where, boolean annotated, @RequestParam Duration length) {
         return pages.get().measure(where, annotated, length);
     }
 
     @PostMapping("/tag")
-    Map<String, Double> tag(@RequestParam int entries) {
+    Map<String, Double> tag(int entries) {
         return Pages.evictTag(shop, entries);
     }
 
     @PostMapping("/pool")
     Map<String, Double> pool(
-            @RequestParam int instances,
-            @RequestParam int size,
-            @RequestParam Duration think,
-            @RequestParam boolean virtual,
-            @RequestParam Duration length) {
+            int instances, int size, @RequestParam Duration think, boolean virtual, @RequestParam Duration length) {
         return busyPool.get().measure(instances, size, think, virtual, length);
     }
 
     @PostMapping("/writes")
-    Map<String, Double> writes(@RequestParam int keys, @RequestParam int bytes) {
+    Map<String, Double> writes(int keys, int bytes) {
         return Writes.measure(shop, keys, bytes);
     }
 }

@@ -2,7 +2,6 @@ package corral.benchmark.shop;
 
 import static com.google.common.base.Preconditions.checkState;
 
-import com.sun.management.ThreadMXBean;
 import corral.cache.Cache;
 import corral.cache.Corral;
 import java.lang.management.ManagementFactory;
@@ -40,7 +39,7 @@ final class Writes {
                 }
             });
             writes.figures.put("heap", (liveHeap() - emptyHeap) / 1048576.0);
-            writes.figures.put("limit", cache.properties().nearCacheBytes() / 1048576.0);
+            writes.figures.put("limit", Runtime.getRuntime().maxMemory() / 5.0 / 1048576.0);
             writes.startUp(shop);
             writes.time("put", Math.min(keys, MOST_CALLS), key -> cache.put(key, value));
             writes.time("evict", Math.min(keys / 2, MOST_CALLS), cache::evict);
@@ -57,28 +56,20 @@ final class Writes {
         }
     }
 
-    /** The median time of calls on keys from the whole range, and the mean of what all threads allocated. */
+    /** The median time of calls on keys from the whole range. */
     private void time(String name, int calls, Predicate<String> call) {
         long[] nanos = new long[calls];
-        long allocated = allocatedBytes();
         for (int number = 0; number < calls; number++) {
             String key = Integer.toString(number * (keys / calls));
             long start = System.nanoTime();
             checkState(call.test(key), "Redis did not answer the %s", name);
             nanos[number] = System.nanoTime() - start;
         }
-        figures.put(name + "Bytes", (double) (allocatedBytes() - allocated) / calls);
         figures.put(name, LongStream.of(nanos).sorted().toArray()[calls / 2] / 1e3);
     }
 
     private static Cache<byte[]> cacheOf(ApplicationContext instance) {
         return instance.getBean(Corral.class).cache("writes", byte[].class);
-    }
-
-    private static long allocatedBytes() {
-        ThreadMXBean threads = ManagementFactory.getPlatformMXBean(ThreadMXBean.class);
-        return LongStream.of(threads.getThreadAllocatedBytes(threads.getAllThreadIds()))
-                .sum();
     }
 
     private static long liveHeap() {
