@@ -39,7 +39,8 @@ final class Pages {
         catalog = shop.getBean(Catalog.class);
         isCorral = shop.getEnvironment().matchesProfiles("corral");
         shop.getBeanProvider(Providers.Typed.class).ifAvailable(typed -> {
-            typedByPlace.putAll(Map.of("redis", typed.open("small", null), "memory", typed.open("roomy", null)));
+            typedByPlace.putAll(Map.of(
+                    "redis", typed.open("small", catalog::query), "memory", typed.open("roomy", catalog::query)));
             pages.forEach(page -> check(typedByPlace.get("redis").page().apply(page)));
         });
     }
